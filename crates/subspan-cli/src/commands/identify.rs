@@ -1,0 +1,195 @@
+//! `subspan identify`.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::json;
+use subspan::input::{Asked, Group, Source};
+use subspan::report::Report;
+use subspan::{Answer, Gallery, Method, Note, Options};
+
+use super::groups_of;
+use crate::arguments::{Papers, Reading, ReportTo, method};
+use crate::terminal::Terminal;
+use crate::usage;
+
+/// Say which enrolled identity each query shows, or "unknown"
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  subspan identify parts.subspan crop.png track7/ clip.mp4   three queries
+  subspan identify parts.subspan --each crops/               one query for each file
+  subspan identify parts.subspan line.mp4 --boxes mot.txt    one query for each track
+  subspan identify parts.subspan tracks/* --json --report answers.html")]
+pub struct Identify {
+    /// The gallery file
+    gallery: PathBuf,
+    /// Each is one query: an image, a folder of frames, a video or a .npy basis
+    #[arg(value_name = "PATH", required_unless_present = "manifest")]
+    paths: Vec<PathBuf>,
+    /// Make one query of each file in the folders
+    #[arg(long, conflicts_with = "boxes")]
+    each: bool,
+    /// Make one query of each track in a MOTChallenge file; PATH is its video or folder of frames
+    #[arg(long, value_name = "FILE")]
+    boxes: Option<PathBuf>,
+    /// The box file's number for the first frame [default: 0 if any box has it, else 1]
+    #[arg(long, value_name = "N", requires = "boxes")]
+    first_frame: Option<usize>,
+    /// Make one query of each track in tables, or of each row that has no track
+    #[arg(long, value_name = "FILE.csv", num_args = 1.., conflicts_with_all = ["paths", "each", "boxes"])]
+    manifest: Vec<PathBuf>,
+    /// How to compare
+    #[arg(long, default_value_t, value_parser = method())]
+    method: Method,
+    /// How many matches to give
+    #[arg(long, value_name = "N", default_value_t = Options::default().top)]
+    top: usize,
+    /// The share of strangers that may be given a name
+    #[arg(long, value_name = "RATE", default_value_t = Options::default().false_accept)]
+    false_accept: f64,
+    /// Score every identity in full, even in a large gallery
+    #[arg(long)]
+    exhaustive: bool,
+    #[command(flatten)]
+    report: ReportTo,
+    #[command(flatten)]
+    papers: Papers,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    query: &'a str,
+    #[serde(flatten)]
+    answer: &'a Answer,
+}
+
+impl Identify {
+    /// Answers also go into `page`, which the caller then saves.
+    pub fn run(self, terminal: &mut Terminal, page: Option<&mut Report>) -> anyhow::Result<()> {
+        let Self { method, top, false_accept, exhaustive, .. } = self;
+        let options = self.papers.options(Options {
+            method,
+            top,
+            false_accept,
+            exhaustive,
+            ..Options::default()
+        })?;
+        if self.boxes.is_some() && self.paths.len() > 1 {
+            return Err(usage("--boxes goes with one video or one folder of frames"));
+        }
+        let mut own_page =
+            self.report.checked()?.map(|path| (path, Report::new("What the queries show")));
+        own_page.iter_mut().for_each(|(_, page)| {
+            page.add_text(&format!(
+                "Gallery {}, method {method}, false-accept rate {false_accept}.",
+                self.gallery.display()
+            ))
+        });
+        let gallery = Gallery::open(&self.gallery)?;
+        let reader = self.reading.reader(gallery.settings())?;
+        let groups = match () {
+            () if self.each => {
+                groups_of(&self.paths, terminal, |folder| reader.query_per_file(folder))
+            }
+            () if !self.manifest.is_empty() => reader.queries_in_manifests(&self.manifest)?,
+            () => self
+                .paths
+                .iter()
+                .map(|path| Group {
+                    name: path.display().to_string(),
+                    sources: vec![Source::path(path)],
+                })
+                .collect(),
+        };
+        let mut page = page.or(own_page.as_mut().map(|(_, page)| page));
+        let mut printer = Printer { terminal, rows: Vec::new(), notes: HashSet::new() };
+        let each = &mut |asked: Asked| {
+            match (&mut page, &asked.outcome) {
+                (Some(page), Ok((query, answer))) => {
+                    page.add_answer(&asked.name, query, answer, &gallery, &options)?
+                }
+                (Some(page), Err(error)) => page.add_failure(&asked.name, error),
+                (None, _) => {}
+            }
+            Ok(printer.print(asked)?)
+        };
+        let asked = match &self.boxes {
+            Some(boxes) => reader.ask_tracks(
+                &gallery,
+                (&self.paths[0], boxes),
+                self.first_frame,
+                &options,
+                each,
+            ),
+            None => reader.ask(&gallery, &groups, &options, each),
+        };
+        let Printer { rows, .. } = printer;
+        terminal.log(&reader.take_log());
+        asked?;
+        if let Some((path, page)) = own_page {
+            page.save(&path)?;
+        }
+        if !rows.is_empty() {
+            terminal
+                .table(&["QUERY", "ANSWER", "CONFIDENCE", "FRAMES", "SIZE", "MATCHES"], &rows)?;
+        }
+        Ok(())
+    }
+}
+
+/// Prints JSON as it comes, and gathers the rows of a table.
+struct Printer<'a> {
+    terminal: &'a mut Terminal,
+    rows: Vec<Vec<String>>,
+    notes: HashSet<String>,
+}
+
+impl Printer<'_> {
+    fn print(&mut self, Asked { name, outcome }: Asked) -> std::io::Result<()> {
+        match outcome.as_ref().map(|(_, answer)| answer.note) {
+            Err(error) => self.terminal.error(error),
+            Ok(Some(note @ Note::FramesDisagree)) => {
+                self.terminal.warning(format_args!("{name}: {note}"))
+            }
+            Ok(Some(note)) if self.notes.insert(note.to_string()) => self.terminal.warning(note),
+            Ok(_) => {}
+        }
+        match (outcome, self.terminal.wants_json) {
+            (Ok((_, answer)), true) => {
+                self.terminal.json(&Line { query: &name, answer: &answer })?
+            }
+            (Err(error), true) => {
+                self.terminal.json(&json!({ "query": name, "error": error.to_string() }))?
+            }
+            (Ok((_, answer)), false) => self.rows.push(row(name, &answer)),
+            (Err(_), false) => self
+                .rows
+                .push([name.as_str(), "(error)", "", "", "", ""].map(str::to_owned).to_vec()),
+        }
+        Ok(())
+    }
+}
+
+fn row(name: String, answer: &Answer) -> Vec<String> {
+    let verdict = match (&answer.label, answer.reason) {
+        (Some(label), _) => label.clone(),
+        (None, Some(reason)) if answer.matches.is_empty() => {
+            format!("(unknown: {})", reason.name().replace('_', " "))
+        }
+        (None, _) => "(unknown)".to_owned(),
+    };
+    let matches: Vec<String> =
+        answer.matches.iter().map(|found| format!("{} {:.3}", found.label, found.score)).collect();
+    vec![
+        name,
+        verdict,
+        format!("{:.3}", answer.confidence),
+        answer.frames.to_string(),
+        format!("{}×{}", answer.width, answer.height),
+        matches.join(", "),
+    ]
+}

@@ -1,0 +1,370 @@
+//! A gallery that many Python threads share.
+
+use std::path::PathBuf;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use subspan::input::{Asked, Group, Reader};
+use subspan::report::Report;
+use subspan::{Answer, Identity, Options, Query, Result};
+
+use crate::arguments::{GroupArgument, Groups, OptionsArgument, ReadingArgument, SettingsArgument};
+use crate::call::{plain, raise, run, settle, warn};
+use crate::reports::Page;
+use crate::subspaces::basis_array;
+
+/// Frames that an answer keeps, to show them later.
+const FRAMES_KEPT: usize = 8;
+
+/// The lock is taken only while the GIL is released, so the two cannot deadlock.
+#[pyclass(frozen, module = "subspan._native")]
+pub struct Gallery(RwLock<subspan::Gallery>);
+
+/// What a report needs to show one answer.
+#[pyclass(frozen, module = "subspan._native")]
+pub struct Evidence {
+    name: String,
+    outcome: Result<(Query, Answer)>,
+    options: Options,
+}
+
+/// Label, confidence, matches, reason, frames, frames used, width, height, note; then name, error and evidence.
+type AnswerFields = (
+    Option<String>,
+    f64,
+    Vec<(String, f64)>,
+    Option<&'static str>,
+    usize,
+    usize,
+    usize,
+    usize,
+    Option<String>,
+    String,
+    Option<String>,
+    Evidence,
+);
+
+/// Files that the library sorts into groups.
+#[derive(FromPyObject)]
+pub struct Layout(String, Vec<PathBuf>);
+
+impl Layout {
+    pub fn groups(&self, reader: &Reader) -> Result<Vec<Group<'static>>> {
+        let each = |read: fn(&Reader, &std::path::Path) -> Result<Vec<Group<'static>>>| {
+            Ok(self
+                .1
+                .iter()
+                .map(|folder| read(reader, folder))
+                .collect::<Result<Vec<_>>>()?
+                .concat())
+        };
+        match self.0.as_str() {
+            "identity per folder" => each(Reader::by_sub_folder),
+            "identity per file" => each(Reader::identity_per_file),
+            "query per file" => each(Reader::query_per_file),
+            "identities in manifests" => reader.identities_in_manifests(&self.1),
+            "queries in manifests" => reader.queries_in_manifests(&self.1),
+            other => Err(subspan::Error::invalid("the layout", other, "a known one")),
+        }
+    }
+}
+
+impl Gallery {
+    fn make(
+        py: Python<'_>,
+        make: impl FnOnce() -> Result<subspan::Gallery> + Send,
+    ) -> PyResult<Self> {
+        Ok(Self(RwLock::new(run(py, make)?)))
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, subspan::Gallery> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, subspan::Gallery> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn store<'py>(
+        &self,
+        py: Python<'py>,
+        identities: Vec<(String, Identity)>,
+        dry_run: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let enrolled = run(py, || {
+            if dry_run {
+                subspan::Gallery::new().enroll_many(identities)
+            } else {
+                self.write().enroll_many(identities)
+            }
+        })?;
+        plain(py, &enrolled)
+    }
+
+    fn ask(
+        &self,
+        py: Python<'_>,
+        (options, reading): (OptionsArgument, ReadingArgument),
+        ask: impl FnOnce(
+            &Reader,
+            &subspan::Gallery,
+            &Options,
+            &mut dyn FnMut(Asked) -> Result<()>,
+        ) -> Result<()>
+        + Send,
+    ) -> PyResult<Vec<AnswerFields>> {
+        let (found, log) = run(py, || {
+            let (gallery, options, mut found) = (self.read(), options.get()?, Vec::new());
+            let reader = reading.reader(gallery.settings())?;
+            ask(&reader, &gallery, &options, &mut |Asked { name, outcome }| {
+                found.push(Evidence {
+                    name,
+                    outcome: outcome.map(|(query, answer)| (query.thinned(FRAMES_KEPT), answer)),
+                    options,
+                });
+                Ok(())
+            })?;
+            Ok((found, reader.take_log()))
+        })?;
+        settle(py, log, reading.tolerant)?;
+        let fields = |evidence: Evidence| {
+            let name = evidence.name.clone();
+            Ok(match &evidence.outcome {
+                Err(error) if !reading.tolerant => return Err(raise(py, error)),
+                Err(error) => warn(py, error).map(|()| Some(error.to_string())).map(|error| {
+                    (None, 0.0, Vec::new(), None, 0, 0, 0, 0, None, name, error, evidence)
+                })?,
+                Ok((_, answer)) => {
+                    let Answer {
+                        label,
+                        reason,
+                        confidence,
+                        frames,
+                        frames_used,
+                        width,
+                        height,
+                        matches,
+                        note,
+                    } = answer.clone();
+                    let matches =
+                        matches.into_iter().map(|found| (found.label, found.score)).collect();
+                    (
+                        label,
+                        confidence,
+                        matches,
+                        reason.map(|reason| reason.name()),
+                        frames,
+                        frames_used,
+                        width,
+                        height,
+                        note.map(|note| note.to_string()),
+                        name,
+                        None,
+                        evidence,
+                    )
+                }
+            })
+        };
+        found.into_iter().map(fields).collect()
+    }
+}
+
+#[pymethods]
+impl Gallery {
+    #[new]
+    fn new(py: Python<'_>, settings: SettingsArgument) -> PyResult<Self> {
+        Self::make(py, || subspan::Gallery::with_settings(settings.get()?))
+    }
+
+    #[staticmethod]
+    fn create(py: Python<'_>, path: PathBuf, settings: SettingsArgument) -> PyResult<Self> {
+        Self::make(py, || subspan::Gallery::create(path, settings.get()?))
+    }
+
+    #[staticmethod]
+    fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Self::make(py, || subspan::Gallery::open(path))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python<'_>, data: &[u8]) -> PyResult<Self> {
+        Self::make(py, || subspan::Gallery::from_bytes(data))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &run(py, || self.read().to_bytes())?))
+    }
+
+    fn settings(&self, py: Python<'_>) -> SettingsArgument {
+        py.detach(|| self.read().settings().into())
+    }
+
+    fn path(&self, py: Python<'_>) -> Option<PathBuf> {
+        py.detach(|| self.read().path().map(PathBuf::from))
+    }
+
+    fn count(&self, py: Python<'_>) -> PyResult<usize> {
+        run(py, || self.read().count())
+    }
+
+    fn contains(&self, py: Python<'_>, label: &str) -> PyResult<bool> {
+        run(py, || Ok(self.read().entry(label)?.is_some()))
+    }
+
+    fn entries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &run(py, || self.read().list())?)
+    }
+
+    fn pictures<'py>(
+        &self,
+        py: Python<'py>,
+        label: &str,
+    ) -> PyResult<Vec<Bound<'py, PyArrayDyn<f32>>>> {
+        let frames = run(py, || Ok(self.read().identity(label)?.frames()))?;
+        frames
+            .iter()
+            .map(|frame| frame.values().to_vec().into_pyarray(py).reshape(frame.shape().axes()))
+            .collect()
+    }
+
+    fn basis<'py>(
+        &self,
+        py: Python<'py>,
+        label: &str,
+        options: OptionsArgument,
+    ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
+        let subspace = run(py, || self.read().subspace(label, &options.get()?))?;
+        basis_array(py, subspace.basis(), subspace.shape())
+    }
+
+    /// `batches` yields lists of groups, so that only one batch of arrays is held at a time.
+    fn enroll<'py>(
+        &self,
+        batches: &Bound<'py, PyAny>,
+        reading: ReadingArgument,
+        dry_run: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, mut identities) = (batches.py(), Vec::new());
+        let reader = run(py, || reading.reader(self.read().settings()))?;
+        for batch in batches.try_iter()? {
+            let batch: Vec<GroupArgument<'_>> = batch?.extract()?;
+            let groups = Groups::borrow(&batch)?;
+            identities.extend(run(py, || reader.identities(&groups.get()?))?);
+            settle(py, reader.take_log(), reading.tolerant)?;
+            py.check_signals()?;
+        }
+        self.store(py, identities, dry_run)
+    }
+
+    fn enroll_files<'py>(
+        &self,
+        py: Python<'py>,
+        layout: Layout,
+        reading: ReadingArgument,
+        dry_run: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (identities, log) = run(py, || {
+            let reader = reading.reader(self.read().settings())?;
+            Ok((reader.identities(&layout.groups(&reader)?)?, reader.take_log()))
+        })?;
+        settle(py, log, reading.tolerant)?;
+        self.store(py, identities, dry_run)
+    }
+
+    fn identify(
+        &self,
+        py: Python<'_>,
+        groups: Vec<GroupArgument<'_>>,
+        how: (OptionsArgument, ReadingArgument),
+    ) -> PyResult<Vec<AnswerFields>> {
+        let groups = Groups::borrow(&groups)?;
+        self.ask(py, how, |reader, gallery, options, each| {
+            reader.ask(gallery, &groups.get()?, options, each)
+        })
+    }
+
+    fn identify_files(
+        &self,
+        py: Python<'_>,
+        layout: Layout,
+        how: (OptionsArgument, ReadingArgument),
+    ) -> PyResult<Vec<AnswerFields>> {
+        self.ask(py, how, |reader, gallery, options, each| {
+            reader.ask(gallery, &layout.groups(reader)?, options, each)
+        })
+    }
+
+    fn identify_tracks(
+        &self,
+        py: Python<'_>,
+        video: PathBuf,
+        boxes: PathBuf,
+        first_frame: Option<usize>,
+        how: (OptionsArgument, ReadingArgument),
+    ) -> PyResult<Vec<AnswerFields>> {
+        self.ask(py, how, |reader, gallery, options, each| {
+            reader.ask_tracks(gallery, (&video, &boxes), first_frame, options, each)
+        })
+    }
+
+    fn remove(&self, py: Python<'_>, labels: Vec<String>) -> PyResult<()> {
+        run(py, || self.write().remove(&labels))
+    }
+
+    fn rename(&self, py: Python<'_>, old: &str, new: &str) -> PyResult<()> {
+        run(py, || self.write().rename(old, new))
+    }
+
+    fn merge<'py>(&self, py: Python<'py>, others: Vec<Py<Self>>) -> PyResult<Bound<'py, PyAny>> {
+        // Locks are taken in the order of addresses, so that two merges cannot wait for each other.
+        let mut all: Vec<&Self> = others.iter().map(Py::get).chain([self]).collect();
+        all.sort_by_key(|gallery| std::ptr::from_ref(*gallery));
+        all.dedup_by_key(|gallery| std::ptr::from_ref(*gallery));
+        let merged = run(py, || {
+            let (before, after) =
+                all.split_at(all.partition_point(|gallery| std::ptr::from_ref(*gallery) < self));
+            let mut sources: Vec<_> = before.iter().map(|gallery| gallery.read()).collect();
+            let mut target = self.write();
+            sources.extend(after[1..].iter().map(|gallery| gallery.read()));
+            target.merge(&sources.iter().map(|source| &**source).collect::<Vec<_>>())
+        })?;
+        plain(py, &merged)
+    }
+
+    fn export<'py>(
+        &self,
+        py: Python<'py>,
+        folder: PathBuf,
+        labels: Vec<String>,
+        bases: Option<OptionsArgument>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        plain(
+            py,
+            &run(py, || {
+                subspan::input::export(
+                    &self.read(),
+                    &folder,
+                    &labels,
+                    bases.map(|bases| bases.get()).transpose()?.as_ref(),
+                )
+            })?,
+        )
+    }
+
+    fn report(&self, py: Python<'_>, title: &str, answers: Vec<Py<Evidence>>) -> PyResult<Page> {
+        run(py, || {
+            let (gallery, mut page) = (self.read(), Report::new(title));
+            for Evidence { name, outcome, options } in answers.iter().map(Py::get) {
+                match outcome {
+                    Ok((query, answer)) => {
+                        page.add_answer(name, query, answer, &gallery, options)?
+                    }
+                    Err(error) => page.add_failure(name, error),
+                }
+            }
+            Ok(Page(page))
+        })
+    }
+}

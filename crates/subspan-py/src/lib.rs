@@ -1,0 +1,35 @@
+//! `subspan._native`: converts arguments and results. The Python package wraps it, and holds the docs.
+
+mod arguments;
+mod call;
+mod gallery;
+mod reports;
+mod subspaces;
+
+use pyo3::prelude::*;
+
+/// Runs the command, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| subspan_cli::run(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::call::set_threads;
+    #[pymodule_export]
+    use super::gallery::{Evidence, Gallery};
+    #[pymodule_export]
+    use super::main;
+    #[pymodule_export]
+    use super::reports::{Page, compare, evaluate};
+    #[pymodule_export]
+    use super::subspaces::{
+        align, collection_matrix, combine, essential_vector, fit, kernel_matrix, merge,
+        orthonormalize, principal_angles, similarity_matrix,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

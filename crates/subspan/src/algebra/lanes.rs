@@ -1,0 +1,106 @@
+//! One number from each of several independent problems, so that scalar code becomes SIMD code.
+//!
+//! Every operation is inlined, and takes the instruction set of the `pulp` dispatch around it.
+
+use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
+
+use bytemuck::{Pod, Zeroable};
+
+/// Problems solved at once: two AVX-512 registers, which hides the latency of either.
+pub(crate) const LANES: usize = 32;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Lanes(pub [f32; LANES]);
+
+impl Lanes {
+    pub const ZERO: Self = Self([0.0; LANES]);
+
+    #[inline(always)]
+    pub fn splat(value: f32) -> Self {
+        Self([value; LANES])
+    }
+
+    #[inline(always)]
+    pub fn zip(mut self, other: Self, operation: impl Fn(f32, f32) -> f32) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = operation(self.0[lane], other.0[lane]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn map(self, operation: impl Fn(f32) -> f32) -> Self {
+        self.zip(
+            self,
+            #[inline(always)]
+            |value, _| operation(value),
+        )
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.map(f32::sqrt)
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self.map(f32::abs)
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        self.zip(other, |a, b| if a > b { a } else { b })
+    }
+
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        self.zip(other, |a, b| if a < b { a } else { b })
+    }
+
+    /// `then` where `self` is positive, and `otherwise` elsewhere.
+    #[inline(always)]
+    pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = if self.0[lane] > 0.0 { then.0[lane] } else { otherwise.0[lane] };
+        }
+        self
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident),+) => {$(
+        impl $name for Lanes {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.zip(other, f32::$method)
+            }
+        }
+
+        impl $name<f32> for Lanes {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f32) -> Self {
+                self.zip(Self::splat(other), f32::$method)
+            }
+        }
+    )+};
+}
+operators!(Add add, Sub sub, Mul mul, Div div);
+
+impl AddAssign for Lanes {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Lanes {
+    #[inline(always)]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}

@@ -1,0 +1,84 @@
+//! What a method sees of a gallery: a fixed list of identities, read on demand.
+
+use std::sync::Arc;
+
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::identity::{Digest, Entry, Identity, digest_of};
+
+/// Gallery-wide statistics come from this many identities, so that adding one rarely changes them.
+pub(crate) const COHORT: usize = 128;
+
+/// One unchanging state of a gallery's contents.
+pub(crate) trait Records: Sync {
+    /// The sum of all entries' checksums.
+    fn fingerprint(&self) -> u64;
+    /// Every identity, in the byte order of labels.
+    fn entries(&self) -> Result<Vec<Entry>>;
+    /// An identity with at least its first `samples` samples.
+    fn identity(&self, entry: &Entry, samples: usize) -> Result<Arc<Identity>>;
+    /// Visits the intact derived values of one kind, with their keys.
+    fn derived(&self, kind: &str, visit: &mut dyn FnMut(Digest, &[u8])) -> Result<()>;
+}
+
+/// The list of identities in one state of a gallery.
+pub(crate) struct Roster {
+    pub fingerprint: u64,
+    pub entries: Vec<Entry>,
+    /// The identities with the lowest digests, in that order: neither labels nor the order of enrolment matter.
+    pub cohort: Vec<usize>,
+    pub cohort_digest: Digest,
+    /// The first identity that has no pictures.
+    pub first_basis: Option<usize>,
+}
+
+impl Roster {
+    pub fn read(records: &dyn Records) -> Result<Self> {
+        let entries = records.entries()?;
+        let mut cohort: Vec<usize> = (0..entries.len()).collect();
+        if cohort.len() > COHORT {
+            cohort.select_nth_unstable_by_key(COHORT, |&i| entries[i].digest);
+            cohort.truncate(COHORT);
+        }
+        cohort.sort_by_key(|&i| (entries[i].digest, i));
+        let cohort_digest = digest_of(cohort.iter().map(|&i| entries[i].digest));
+        let first_basis = entries.iter().position(|entry| entry.samples == 0);
+        Ok(Self { fingerprint: records.fingerprint(), entries, cohort, cohort_digest, first_basis })
+    }
+
+    pub fn find(&self, label: &str) -> Option<&Entry> {
+        self.entries
+            .binary_search_by(|entry| entry.label.as_str().cmp(label))
+            .ok()
+            .map(|i| &self.entries[i])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Catalog<'a> {
+    pub roster: &'a Roster,
+    pub records: &'a dyn Records,
+    pub cache: &'a Cache,
+}
+
+impl Catalog<'_> {
+    pub fn len(&self) -> usize {
+        self.roster.entries.len()
+    }
+
+    pub fn entry(&self, index: usize) -> &Entry {
+        &self.roster.entries[index]
+    }
+
+    pub fn identity(&self, index: usize, samples: usize) -> Result<Arc<Identity>> {
+        self.records.identity(self.entry(index), samples)
+    }
+}
+
+/// Where a method leaves derived data for later runs. Losing it never changes an answer.
+pub(crate) trait Derived {
+    /// Deletes the values of every kind that does not start with `prefix`.
+    fn keep_only(&self, prefix: &str) -> Result<()>;
+    fn put(&self, kind: &str, key: Digest, value: &[u8]) -> Result<()>;
+    fn delete(&self, kind: &str, key: Digest) -> Result<()>;
+}

@@ -1,0 +1,253 @@
+//! Everything that can go wrong, with the values needed to put it right.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each variant's message is its documentation.
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    InFile { path: PathBuf, cause: Box<Error> },
+    #[error("line {line}: {cause}")]
+    OnLine { line: u64, cause: Box<Error> },
+    #[error("identity {label:?}: {cause}")]
+    InIdentity { label: String, cause: Box<Error> },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    File(#[from] FileFault),
+    #[error(transparent)]
+    Table(#[from] TableFault),
+    #[error(transparent)]
+    Gallery(#[from] GalleryFault),
+    #[error(transparent)]
+    Degenerate(#[from] Degenerate),
+    #[error("{what} is {value}, but must be {allowed}")]
+    Invalid { what: &'static str, value: String, allowed: String },
+    #[error("{what} is {value}, past the limit of {limit}")]
+    PastLimit { what: &'static str, value: usize, limit: usize },
+    #[error("the values include NaN or infinity")]
+    NotFinite,
+    #[error("there are no pictures")]
+    NoPictures,
+    #[error("the gallery has no identities; enrol some first")]
+    EmptyGallery,
+    #[error("the gallery has no identity {0:?}")]
+    UnknownLabel(String),
+    #[error("the gallery already has an identity {0:?}")]
+    LabelTaken(String),
+    #[error("method {0} needs pictures, and this is only a basis; use hallucinate, naive or msm")]
+    NeedsPictures(&'static str),
+    #[error("a basis cannot be joined with pictures or with another basis")]
+    BasisNotAlone,
+    #[error("interrupted; nothing was changed")]
+    Interrupted,
+}
+
+/// What is wrong with an image, video, basis or folder.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum FileFault {
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is cut short (it ends after {0} bytes)")]
+    CutShort(usize),
+    #[error("this is not an image, a video or a .npy basis")]
+    NotAnImage,
+    #[error("{0} is not supported; convert it first, for example with `magick FILE out.png`")]
+    Unsupported(String),
+    #[error("this {format} file is damaged: {detail}")]
+    Damaged { format: &'static str, detail: String },
+    #[error(
+        "reading video needs ffmpeg 5.1 or later on the PATH; install it, or pass the frames as a folder of images"
+    )]
+    NoFfmpeg,
+    #[error("the name is not valid Unicode, so it cannot be a label; rename it")]
+    NameNotUnicode,
+    #[error(
+        "a {rows}×{cols} matrix does not say how its pixels are laid out; give its shape (--shape HxW) and its pixel order (--order c for NumPy, --order f for MATLAB)"
+    )]
+    BasisLayoutUnknown { rows: usize, cols: usize },
+    #[error(
+        "there are no sub-folders with pictures here; use --label NAME to enrol it as one identity, or --each for one identity per file"
+    )]
+    NoSubFolders,
+    #[error("this looks one level too high, as its folders hold only other folders; you probably meant {}. If those inner folders are tracks of one identity, pass --nested", .0.display())]
+    TooHigh(PathBuf),
+    #[error("a box is on frame {wanted}, but there are only {frames} frames")]
+    BoxPastEnd { wanted: usize, frames: usize },
+    #[error("the box lies wholly outside the {0} picture")]
+    BoxOutside(crate::Size),
+    #[error("the folder is not empty; choose a new one, so that nothing is overwritten")]
+    FolderNotEmpty,
+}
+
+/// What is wrong with a manifest or a box file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum TableFault {
+    #[error("this is not UTF-8 text; save it as \"CSV UTF-8\"")]
+    NotText,
+    #[error("the table has no rows")]
+    NoRows,
+    #[error(
+        "no {role} column is among the headers {headers:?}; name it with --columns {role}=HEADER"
+    )]
+    MissingColumn { role: &'static str, headers: Vec<String> },
+    #[error(
+        "the headers {headers:?} could each be the {role}; choose one with --columns {role}=HEADER"
+    )]
+    AmbiguousColumn { role: &'static str, headers: Vec<String> },
+    #[error(
+        "the headers {0:?} leave it unclear how the box is given; name its columns with --columns as x1, y1, x2, y2 (corners), x1, y1, w, h (corner and size) or cx, cy, w, h (centre and size)"
+    )]
+    UnclearBox(Vec<String>),
+    #[error(
+        "the row has {found} cells where {expected} are expected; quote any cell that holds the separator"
+    )]
+    CellCount { found: usize, expected: String },
+    #[error("the {0} is missing")]
+    MissingCell(&'static str),
+    #[error("a quote is opened and not closed")]
+    OpenQuote,
+}
+
+/// What is wrong with a gallery file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum GalleryFault {
+    #[error("there is no such gallery; `enroll` creates one")]
+    Missing,
+    #[error("the file already exists; open it instead")]
+    Exists,
+    #[error("this is not a subspan gallery; it was left untouched")]
+    NotAGallery,
+    #[error(
+        "the gallery has format {found}, and this release reads up to {supported}; upgrade subspan"
+    )]
+    Newer { found: i64, supported: i64 },
+    #[error("the gallery is damaged or cut short ({0}); restore it from a copy, or enrol again")]
+    Damaged(String),
+    #[error("another program has kept the gallery locked for too long; nothing was changed")]
+    Busy,
+    #[error("the gallery or its folder is read-only; nothing was changed")]
+    ReadOnly,
+    #[error("the disk is full; nothing was changed")]
+    DiskFull,
+    #[error("the gallery could not be read or written ({0}); nothing was changed")]
+    Storage(String),
+    #[error(
+        "the identities were removed, but traces may stay in the file, as it could not be compacted ({0})"
+    )]
+    NotCompacted(String),
+    #[error(
+        "the gallery's settings ({stored}) differ from those given ({given}); settings are fixed when a gallery is created"
+    )]
+    OtherSettings { stored: String, given: String },
+}
+
+/// Input for which a subspace method has no meaningful answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Degenerate {
+    #[error(
+        "centring leaves no subspace, as there is only one distinct frame; add frames or do not centre"
+    )]
+    NoVariation,
+    #[error("every value is zero, so there is no subspace")]
+    AllZero,
+    #[error("the set is blank: every frame is one flat colour")]
+    Blank,
+    #[error("at {0} every two subspaces overlap; use larger images")]
+    TooFewPixels(crate::Size),
+    #[error(
+        "shrinking to {0} erases a direction of the reference, so `hallucinate` would score 1 for any query; use `msm` or a lower rank"
+    )]
+    ErasedDirection(crate::Size),
+    #[error("the projection matrix does not have full row rank")]
+    DependentRows,
+    #[error("a matrix decomposition did not converge")]
+    NoConvergence,
+}
+
+impl Error {
+    /// An argument outside its allowed values.
+    pub fn invalid(what: &'static str, value: impl Display, allowed: impl Display) -> Self {
+        Self::Invalid { what, value: value.to_string(), allowed: allowed.to_string() }
+    }
+
+    /// The error without the file, line or identity that it happened in.
+    pub fn cause(&self) -> &Self {
+        match self {
+            Self::InFile { cause, .. }
+            | Self::OnLine { cause, .. }
+            | Self::InIdentity { cause, .. } => cause.cause(),
+            other => other,
+        }
+    }
+
+    /// Names the file that the error is about, unless one is named already.
+    pub fn in_file(self, path: &Path) -> Self {
+        match self {
+            Self::InFile { .. } | Self::Interrupted => self,
+            cause => Self::InFile { path: path.to_owned(), cause: Box::new(cause) },
+        }
+    }
+
+    pub(crate) fn in_identity(self, label: &str) -> Self {
+        match self {
+            Self::InFile { .. } | Self::Interrupted => self,
+            cause => Self::InIdentity { label: label.to_owned(), cause: Box::new(cause) },
+        }
+    }
+}
+
+/// Gives a fieldless enum its names: `ALL`, `name`, `Display` and `FromStr`.
+macro_rules! named {
+    ($type:ident, $what:literal, $($variant:ident = $name:literal),+ $(,)?) => {
+        impl $type {
+            /// Every choice.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The name used on the command line, in JSON and in Python.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name),+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::Error;
+
+            fn from_str(text: &str) -> $crate::Result<Self> {
+                let found = Self::ALL.iter().find(|choice| choice.name().eq_ignore_ascii_case(text));
+                let allowed = || format!("one of {}", [$($name),+].join(", "));
+                found.copied().ok_or_else(|| $crate::Error::invalid($what, format!("{text:?}"), allowed()))
+            }
+        }
+
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.name())
+            }
+        }
+    };
+}
+pub(crate) use named;

@@ -1,0 +1,181 @@
+//! Pixels in memory: a [`Picture`] as it arrives, and the [`Frame`] that the methods work on.
+
+mod orientation;
+mod picture;
+mod settings;
+mod transparency;
+mod trim;
+
+pub use picture::{Channels, Picture, Region, Values};
+pub use settings::{Background, Settings};
+
+use crate::error::{Error, Result};
+use crate::projection::{Kernel, Projection};
+use crate::shape::{Shape, Size};
+
+/// ITU-R BT.601, which grey cameras, Pillow and OpenCV follow.
+pub(crate) const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
+
+/// An opaque grey or RGB image in f32. Integer pixels are on the scale 0 to 255; floats keep theirs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    shape: Shape,
+    native: Size,
+    values: Vec<f32>,
+}
+
+impl Frame {
+    /// Wraps `height × width × channels` finite values.
+    pub fn new(shape: Shape, values: Vec<f32>) -> Result<Self> {
+        shape.check(values.len())?;
+        if !values.iter().all(|value| value.is_finite()) {
+            return Err(Error::NotFinite);
+        }
+        Ok(Self::from_parts(shape, shape.size, values))
+    }
+
+    pub(crate) fn from_parts(shape: Shape, native: Size, values: Vec<f32>) -> Self {
+        debug_assert_eq!(shape.values(), values.len());
+        Self { shape, native, values }
+    }
+
+    /// The size and channels held.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The size held.
+    pub fn size(&self) -> Size {
+        self.shape.size
+    }
+
+    /// The size before a gallery's `detail` capped it.
+    pub fn native_size(&self) -> Size {
+        self.native
+    }
+
+    /// `height × width × channels` values.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The frame as a camera of another resolution would have seen it.
+    pub fn resized(&self, size: Size, kernel: Kernel) -> Self {
+        let values = if size == self.size() {
+            self.values.clone()
+        } else {
+            Projection::new(kernel, self.size(), size).apply(&self.values, self.shape.channels)
+        };
+        Self::from_parts(size.with_channels(self.shape.channels), size, values)
+    }
+
+    /// The frame in grey (1 channel) or RGB (3).
+    pub(crate) fn with_channels(self, channels: usize) -> Self {
+        let values = match (self.shape.channels, channels) {
+            (3, 1) => self.values.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect(),
+            (1, 3) => self.values.iter().flat_map(|&grey| [grey; 3]).collect(),
+            _ => return self,
+        };
+        Self::from_parts(self.size().with_channels(channels), self.native, values)
+    }
+
+    pub(crate) fn conformed(&self, shape: Shape, kernel: Kernel) -> Self {
+        self.resized(shape.size, kernel).with_channels(shape.channels)
+    }
+
+    /// The shape at which a set of frames is compared: its median size, in colour only if all are.
+    pub(crate) fn common_shape(frames: &[Self]) -> Shape {
+        let channels = frames.iter().map(|frame| frame.shape.channels).min().unwrap_or(1);
+        Size::typical(frames.iter().map(Self::size)).with_channels(channels)
+    }
+
+    pub(crate) fn map(mut self, change: impl FnMut(f32) -> f32) -> Self {
+        self.values = self.values.into_iter().map(change).collect();
+        self
+    }
+
+    /// An 8-bit PNG. Values are stretched to fill it, unless they use that scale well already.
+    #[cfg(any(feature = "input", feature = "report"))]
+    pub fn to_png(&self) -> Result<Vec<u8>> {
+        use image::ImageEncoder;
+        let (low, high) = range(&self.values);
+        let (black, white) = if low >= 0.0 && (64.0..255.5).contains(&high) {
+            (0.0, 255.0)
+        } else {
+            (low.min(0.0), high)
+        };
+        let bytes: Vec<u8> = self
+            .values
+            .iter()
+            .map(|value| ((value - black) / (white - black) * 255.0).round() as u8)
+            .collect();
+        let colour =
+            if self.shape.channels == 1 { image::ColorType::L8 } else { image::ColorType::Rgb8 };
+        let (mut png, size) = (Vec::new(), self.size());
+        let encoded = image::codecs::png::PngEncoder::new(&mut png).write_image(
+            &bytes,
+            size.width as u32,
+            size.height as u32,
+            colour.into(),
+        );
+        encoded.map_err(std::io::Error::other)?;
+        Ok(png)
+    }
+
+    /// Whether every pixel has the same colour, to within rounding.
+    pub(crate) fn is_flat(&self) -> bool {
+        let first = &self.values[..self.shape.channels];
+        let rounding = 1e-6 * first.iter().fold(0.0, |most: f32, value| most.max(value.abs()));
+        self.values
+            .iter()
+            .zip(first.iter().cycle())
+            .all(|(value, first)| (value - first).abs() <= rounding)
+    }
+
+    /// Light becomes dark and dark light, while hues stay: what a dark theme does.
+    pub(crate) fn inverted(&self) -> Self {
+        let (low, high) = range(&self.values);
+        let mut inverted = self.clone();
+        for pixel in inverted.values.chunks_exact_mut(self.shape.channels) {
+            let grey = <[f32; 3]>::try_from(&*pixel).map_or(pixel[0], luma);
+            pixel
+                .iter_mut()
+                .for_each(|value| *value = (*value + low + high - 2.0 * grey).clamp(low, high));
+        }
+        inverted
+    }
+}
+
+#[inline(always)]
+pub(crate) fn luma([r, g, b]: [f32; 3]) -> f32 {
+    LUMA[0] * r + LUMA[1] * g + LUMA[2] * b
+}
+
+/// The least and the greatest of some values.
+pub(crate) fn range<T: Copy + PartialOrd + Into<f32>>(values: &[T]) -> (f32, f32) {
+    const BLOCK: usize = 64;
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let least = |a: T, b: T| if a < b { a } else { b };
+            let greatest = |a: T, b: T| if a > b { a } else { b };
+            let (mut low, mut high) = ([values[0]; BLOCK], [values[0]; BLOCK]);
+            let (blocks, rest) = values.as_chunks::<BLOCK>();
+            for block in blocks {
+                for i in 0..BLOCK {
+                    (low[i], high[i]) = (least(block[i], low[i]), greatest(block[i], high[i]));
+                }
+            }
+            for (i, &value) in rest.iter().enumerate() {
+                (low[i], high[i]) = (least(value, low[i]), greatest(value, high[i]));
+            }
+            for half in [32, 16, 8, 4, 2, 1] {
+                for i in 0..half {
+                    (low[i], high[i]) =
+                        (least(low[i + half], low[i]), greatest(high[i + half], high[i]));
+                }
+            }
+            (low[0].into(), high[0].into())
+        },
+    )
+}

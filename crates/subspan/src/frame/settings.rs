@@ -1,0 +1,169 @@
+//! How pictures become frames. A gallery stores this, so that its queries are read like its samples.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::picture::{Picture, Values, with_values};
+use super::{Frame, range, transparency, trim};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::projection::{Kernel, Projection};
+use crate::shape::Size;
+
+/// Trimming looks at the picture this large, so that small content in a wide border keeps its detail.
+const TRIM_SIDE: f64 = 512.0;
+/// Channels that differ by less than this share of a picture's range are grey saved as colour.
+const GREY_TOLERANCE: f32 = 0.015;
+
+/// What shows through a transparent picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Background {
+    /// White, or black for a picture that would vanish on white.
+    #[default]
+    Auto,
+    /// This red, green and blue.
+    Colour([u8; 3]),
+}
+
+/// A gallery's way of reading pictures, fixed when it is created.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// The most pixels kept along each axis.
+    pub detail: usize,
+    /// What shows through transparency.
+    pub background: Background,
+    /// Whether a flat border around the content is removed.
+    pub trim: bool,
+    /// Whether light on dark matches dark on light.
+    pub either_polarity: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { detail: 64, background: Background::Auto, trim: false, either_polarity: false }
+    }
+}
+
+impl Settings {
+    /// Settings that keep as much of a picture as any method can use.
+    pub fn full_size() -> Self {
+        Self { detail: limits::DETAIL, ..Self::default() }
+    }
+
+    /// Checks that `detail` is in its range.
+    pub fn check(&self) -> Result<()> {
+        if !(5..=limits::DETAIL).contains(&self.detail) {
+            return Err(Error::invalid(
+                "detail",
+                self.detail,
+                format!("from 5 to {}", limits::DETAIL),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Makes a picture opaque, grey or RGB, and at most `detail` pixels along each axis.
+    pub fn frame(&self, picture: &Picture<'_>) -> Frame {
+        let flattened = transparency::flattened(picture, self.background);
+        picture.orientation.upright(self.reduced(flattened.as_ref().unwrap_or(picture)))
+    }
+
+    fn reduced(&self, picture: &Picture<'_>) -> Frame {
+        let cap = Size::new(self.detail, self.detail);
+        if !self.trim {
+            return shrunk(picture, picture.size.capped(cap));
+        }
+        let long_side = picture.size.height.max(picture.size.width) as f64;
+        let trimmed = trim::trimmed(shrunk(
+            picture,
+            picture.size.scaled((TRIM_SIDE.max(self.detail as f64) / long_side).min(1.0)),
+        ));
+        Frame {
+            native: trimmed.native,
+            ..trimmed.resized(trimmed.size().capped(cap), Kernel::Bicubic)
+        }
+    }
+}
+
+fn shrunk(picture: &Picture<'_>, size: Size) -> Frame {
+    let channels = picture.channels.count();
+    let mut values =
+        with_values!(&picture.values, values => resample(values, picture.size, channels, size));
+    if matches!(picture.values, Values::U16(_)) {
+        values.iter_mut().for_each(|value| *value /= 257.0);
+    }
+    if picture.channels.is_blue_first() {
+        values.chunks_exact_mut(3).for_each(<[f32]>::reverse);
+    }
+    if channels == 3 {
+        let (low, high) = range(&values);
+        let near = |a: f32, b: f32| (a - b).abs() <= GREY_TOLERANCE * (high - low);
+        let pixels = values.as_chunks::<3>().0;
+        if pixels.iter().all(|&[r, g, b]| near(r, g) && near(b, g)) {
+            return Frame::from_parts(
+                size.with_channels(1),
+                picture.size,
+                pixels.iter().map(|pixel| pixel[1]).collect(),
+            );
+        }
+    }
+    Frame::from_parts(size.with_channels(channels), picture.size, values)
+}
+
+fn resample<T: Copy + PartialOrd + Into<f32>>(
+    values: &[T],
+    from: Size,
+    channels: usize,
+    to: Size,
+) -> Vec<f32> {
+    if from == to {
+        return pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || values.iter().map(|&value| value.into()).collect(),
+        );
+    }
+    // Cubic weights overshoot, and a black background must stay black.
+    let (low, high) = range(values);
+    let mut shrunk = Projection::new(Kernel::Bicubic, from, to).apply(values, channels);
+    shrunk.iter_mut().for_each(|value| *value = value.clamp(low, high));
+    shrunk
+}
+
+impl FromStr for Background {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let digits = text.trim_start_matches('#');
+        match (
+            text.to_ascii_lowercase().as_str(),
+            u32::from_str_radix(digits, 16).map(u32::to_be_bytes),
+        ) {
+            ("auto", _) => Ok(Self::Auto),
+            ("white", _) => Ok(Self::Colour([255; 3])),
+            ("black", _) => Ok(Self::Colour([0; 3])),
+            (_, Ok([_, r, g, b])) if digits.len() == 6 => Ok(Self::Colour([r, g, b])),
+            _ => Err(Error::invalid(
+                "the background",
+                format!("{text:?}"),
+                "auto, white, black or a colour such as #1e90ff",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Background {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => write!(f, "auto"),
+            Self::Colour([r, g, b]) => write!(f, "#{r:02x}{g:02x}{b:02x}"),
+        }
+    }
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let trim = if self.trim { ", trim" } else { "" };
+        let polarity = if self.either_polarity { ", either polarity" } else { "" };
+        write!(f, "detail {}, background {}{trim}{polarity}", self.detail, self.background)
+    }
+}

@@ -1,0 +1,159 @@
+//! Asking a gallery, and what it answers.
+
+use serde::Serialize;
+
+use super::Gallery;
+use crate::catalog::Catalog;
+use crate::error::{Error, Result};
+use crate::frame::{Frame, Picture};
+use crate::method::{self, Note, Options, Ranking};
+use crate::query::{Content, Query, Reason};
+
+/// One identity, and how well it fits a query.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Match {
+    /// The identity's name.
+    pub label: String,
+    /// Higher is better. Scores compare within one answer; across answers, use the confidence.
+    pub score: f64,
+}
+
+/// What a gallery makes of one query.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Answer {
+    /// The best match, if `confidence` is at least one minus the false-accept rate.
+    pub label: Option<String>,
+    /// Why there is no label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// One minus the estimated chance that a stranger would match this well.
+    pub confidence: f64,
+    /// Frames read.
+    pub frames: usize,
+    /// Frames judged: equal ones count as one, and blank ones as none.
+    pub frames_used: usize,
+    /// The frames' median width.
+    pub width: usize,
+    /// The frames' median height.
+    pub height: usize,
+    /// Best first; empty for a query that is blank or too small.
+    pub matches: Vec<Match>,
+    /// Something worth knowing about this answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<Note>,
+}
+
+impl Gallery {
+    /// Says what some pictures of one thing show.
+    pub fn identify(&self, pictures: &[Picture<'_>], options: &Options) -> Result<Answer> {
+        if pictures.is_empty() {
+            return Err(Error::NoPictures);
+        }
+        self.identify_many(&[self.query(pictures)], options)?.remove(0)
+    }
+
+    /// Pictures of one thing, read with this gallery's settings.
+    pub fn query(&self, pictures: &[Picture<'_>]) -> Query {
+        pictures.iter().map(|picture| self.settings.frame(picture)).collect()
+    }
+
+    /// Answers each query as it would be answered alone, only faster.
+    ///
+    /// A fault of the gallery or the options fails the call; a fault of one query fails only its answer.
+    pub fn identify_many(
+        &self,
+        queries: &[Query],
+        options: &Options,
+    ) -> Result<Vec<Result<Answer>>> {
+        options.check()?;
+        self.read(|catalog| {
+            if catalog.len() == 0 {
+                return Err(Error::EmptyGallery);
+            }
+            let usable: Vec<&Query> = queries
+                .iter()
+                .filter(|query| !matches!(query.content, Content::Unusable(_)))
+                .collect();
+            let mut rankings = method::rank(catalog, &usable, options)?;
+            if self.settings.either_polarity {
+                prefer_inverted(catalog, &usable, options, &mut rankings)?;
+            }
+            let mut rankings = rankings.into_iter();
+            let answers = queries.iter().map(|query| match query.content {
+                Content::Unusable(reason) => Ok(unknown(query, reason)),
+                _ => Ok(decide(
+                    catalog,
+                    query,
+                    rankings.next().expect("one ranking for each usable query")?,
+                    options,
+                )),
+            });
+            Ok(answers.collect())
+        })
+    }
+}
+
+/// Asks again with light and dark exchanged, and keeps whichever way round matches better.
+fn prefer_inverted(
+    catalog: Catalog<'_>,
+    queries: &[&Query],
+    options: &Options,
+    rankings: &mut [Result<Ranking>],
+) -> Result<()> {
+    let invert = |query: &&Query| match query.basis() {
+        Some(_) => (*query).clone(),
+        None => query.frames().iter().map(Frame::inverted).collect(),
+    };
+    let inverted: Vec<Query> = queries.iter().map(invert).collect();
+    // A pattern of hues alone can invert to a flat frame, which no method takes.
+    let inverted: Vec<&Query> = inverted
+        .iter()
+        .zip(queries)
+        .map(|(new, &old)| if new.frames().is_empty() { old } else { new })
+        .collect();
+    for (ranking, other) in rankings.iter_mut().zip(method::rank(catalog, &inverted, options)?) {
+        if let (Ok(ranking), Ok(other)) = (ranking, other) {
+            if other.matches[0].score > ranking.matches[0].score {
+                *ranking = other;
+            }
+            // A stranger has had two tries.
+            ranking.confidence *= ranking.confidence;
+        }
+    }
+    Ok(())
+}
+
+fn unknown(query: &Query, reason: Reason) -> Answer {
+    Answer {
+        label: None,
+        reason: Some(reason),
+        confidence: 0.0,
+        frames: query.frames_read,
+        frames_used: query.frames().len(),
+        width: query.size.width,
+        height: query.size.height,
+        matches: Vec::new(),
+        note: None,
+    }
+}
+
+fn decide(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Options) -> Answer {
+    let best = ranking.matches.iter().take(options.top);
+    let matches: Vec<Match> = best
+        .map(|scored| Match {
+            label: catalog.entry(scored.index).label.clone(),
+            score: scored.score,
+        })
+        .collect();
+    let label =
+        (ranking.confidence >= 1.0 - options.false_accept).then(|| matches[0].label.clone());
+    let reason = label.is_none().then_some(Reason::NoCloseMatch);
+    Answer {
+        label,
+        reason,
+        confidence: ranking.confidence,
+        matches,
+        note: ranking.note,
+        ..unknown(query, Reason::NoCloseMatch)
+    }
+}

@@ -1,0 +1,120 @@
+//! PNG, JPEG, GIF, WebP, BMP and netpbm, still or animated.
+
+use std::io::{Cursor, ErrorKind};
+
+use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
+use image::metadata::Orientation;
+use image::{
+    AnimationDecoder, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
+};
+
+use super::{Sink, admit, damaged, jpeg};
+use crate::error::{Error, FileFault, Result};
+use crate::frame::{Channels, Picture, Values};
+use crate::limits;
+use crate::shape::Size;
+
+/// An animation's decoder holds a canvas, the previous canvas and the frame, all in RGBA.
+const ANIMATION_BYTES_A_PIXEL: usize = 12;
+
+pub(super) fn decode(bytes: &[u8], format: ImageFormat, sink: Sink<'_>) -> Result<()> {
+    let explain = |error: ImageError| explain(error, format, bytes.len());
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(limits::BYTES as u64);
+    match format {
+        ImageFormat::Png => {
+            let mut decoder =
+                PngDecoder::with_limits(Cursor::new(bytes), limits).map_err(explain)?;
+            if !decoder.is_apng().map_err(explain)? {
+                return still(decoder, sink, &explain);
+            }
+            let header = header(&mut decoder);
+            animation(header, || Ok(decoder.apng()?.into_frames()), sink, &explain)
+        }
+        ImageFormat::Gif => {
+            let mut decoder = GifDecoder::new(Cursor::new(bytes)).map_err(explain)?;
+            decoder.set_limits(limits).map_err(explain)?;
+            animation(header(&mut decoder), || Ok(decoder.into_frames()), sink, &explain)
+        }
+        ImageFormat::WebP => match WebPDecoder::new(Cursor::new(bytes)).map_err(explain)? {
+            mut decoder if decoder.has_animation() => {
+                animation(header(&mut decoder), || Ok(decoder.into_frames()), sink, &explain)
+            }
+            decoder => still(decoder, sink, &explain),
+        },
+        _ => {
+            if format == ImageFormat::Jpeg {
+                jpeg::check(bytes)?;
+            }
+            still(
+                ImageReader::with_format(Cursor::new(bytes), format)
+                    .into_decoder()
+                    .map_err(explain)?,
+                sink,
+                &explain,
+            )
+        }
+    }
+}
+
+fn header(decoder: &mut dyn ImageDecoder) -> (Size, Orientation) {
+    let (width, height) = decoder.dimensions();
+    (
+        Size::new(height as usize, width as usize),
+        decoder.orientation().unwrap_or(Orientation::NoTransforms),
+    )
+}
+
+fn still(
+    mut decoder: impl ImageDecoder,
+    sink: Sink<'_>,
+    explain: &dyn Fn(ImageError) -> Error,
+) -> Result<()> {
+    let (size, orientation) = header(&mut decoder);
+    let _turn = admit(size, decoder.color_type().bytes_per_pixel().into())?;
+    emit(DynamicImage::from_decoder(decoder).map_err(explain)?, orientation, sink)
+}
+
+fn animation<'a>(
+    (size, orientation): (Size, Orientation),
+    frames: impl FnOnce() -> Result<image::Frames<'a>, ImageError>,
+    sink: Sink<'_>,
+    explain: &dyn Fn(ImageError) -> Error,
+) -> Result<()> {
+    let _turn = admit(size, ANIMATION_BYTES_A_PIXEL)?;
+    frames()
+        .map_err(explain)?
+        .try_for_each(|frame| emit(frame.map_err(explain)?.into_buffer().into(), orientation, sink))
+}
+
+fn emit(image: DynamicImage, orientation: Orientation, sink: Sink<'_>) -> Result<()> {
+    let size = Size::new(image.height() as usize, image.width() as usize);
+    let channels = [Channels::Grey, Channels::GreyAlpha, Channels::Rgb, Channels::Rgba]
+        [usize::from(image.color().channel_count()) - 1];
+    let values: Values<'_> = match (image.as_flat_samples_u8(), image.as_flat_samples_u16()) {
+        (Some(flat), _) => flat.samples.into(),
+        (_, Some(flat)) => flat.samples.into(),
+        _ => {
+            return Err(FileFault::Unsupported(format!("the pixel type {:?}", image.color())).into());
+        }
+    };
+    sink(Picture::new(size, channels, values)?.with_orientation(orientation.to_exif()))
+}
+
+fn explain(error: ImageError, format: ImageFormat, length: usize) -> Error {
+    let name = format.extensions_str()[0];
+    match error {
+        ImageError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => {
+            FileFault::CutShort(length).into()
+        }
+        ImageError::Unsupported(error) => {
+            FileFault::Unsupported(format!("this kind of {name} ({error})")).into()
+        }
+        ImageError::Limits(_) => Error::invalid(
+            "its decoded size",
+            "too large",
+            format!("at most {} pixels and {} bytes", limits::PIXELS, limits::BYTES),
+        ),
+        error => damaged(name, error),
+    }
+}

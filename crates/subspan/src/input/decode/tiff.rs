@@ -1,0 +1,225 @@
+//! TIFF: every page, at any depth, chunky or planar. The `tiff` crate gives raw samples only.
+
+use std::io::{Cursor, ErrorKind};
+
+use tiff::decoder::{BufferLayoutPreference, Decoder, DecodingResult, Limits};
+use tiff::tags::Tag;
+use tiff::{ColorType, TiffError};
+
+use super::{Sink, admit, damaged};
+use crate::error::{Error, FileFault, Result};
+use crate::frame::{Channels, Picture, Values};
+use crate::limits;
+use crate::shape::Size;
+
+type Pages<'a> = Decoder<Cursor<&'a [u8]>>;
+
+pub(super) fn decode(bytes: &mut [u8], sink: Sink<'_>) -> Result<()> {
+    let palettes = relabel_palettes_as_grey(bytes).unwrap_or_default();
+    let explain = |error| explain(error, bytes.len());
+    let mut limits = Limits::default();
+    (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (limits::BYTES, limits::BYTES);
+    let mut pages = Decoder::new(Cursor::new(&*bytes)).map_err(explain)?.with_limits(limits);
+    for page in 0.. {
+        let is_thumbnail = page > 0
+            && pages
+                .find_tag_unsigned::<u32>(Tag::NewSubfileType)
+                .map_err(explain)?
+                .is_some_and(|kind| kind & 1 == 1);
+        if !is_thumbnail {
+            read_page(&mut pages, palettes.binary_search(&page).is_ok(), sink, &explain)?;
+        }
+        if !pages.more_images() {
+            break;
+        }
+        pages.next_image().map_err(explain)?;
+    }
+    Ok(())
+}
+
+fn read_page(
+    pages: &mut Pages<'_>,
+    has_palette: bool,
+    sink: Sink<'_>,
+    explain: &dyn Fn(TiffError) -> Error,
+) -> Result<()> {
+    let (width, height) = pages.dimensions().map_err(explain)?;
+    let (size, colour) =
+        (Size::new(height as usize, width as usize), pages.colortype().map_err(explain)?);
+    let (count, bits) = (usize::from(colour.num_samples()), usize::from(colour.bit_depth()));
+    // Anything but plain grey or RGB is converted through floats.
+    let is_plain = matches!(colour, ColorType::Gray(_) | ColorType::RGB(_) | ColorType::RGBA(_))
+        && bits <= 16
+        && !has_palette;
+    let _turn = admit(size, if is_plain { count * bits.div_ceil(8) } else { 4 * count.max(3) })?;
+    let mut raw = DecodingResult::U8(Vec::new());
+    let layout = pages.read_image_to_buffer(&mut raw).map_err(explain)?;
+    let mut tag = |tag: Tag| {
+        pages.find_tag_unsigned_vec::<u16>(tag).map(Option::unwrap_or_default).map_err(explain)
+    };
+    let (orientation, is_premultiplied) = (
+        tag(Tag::Orientation)?.first().map_or(1, |&code| code as u8),
+        tag(Tag::ExtraSamples)?.first() == Some(&1),
+    );
+    let values = samples(raw, &layout, size, count, bits)?;
+    let full = match values {
+        Values::U8(_) => 255.0,
+        Values::U16(_) => 65535.0,
+        Values::F32(_) => 1.0,
+    };
+    let (channels, values) = match colour {
+        ColorType::Gray(_) if has_palette => {
+            let map = tag(Tag::ColorMap)?;
+            let look_up = |grey: f32, c: usize| {
+                map.get(
+                    c * map.len() / 3
+                        + (grey / full * (map.len() / 3).saturating_sub(1) as f32).round() as usize,
+                )
+            };
+            (
+                Channels::Rgb,
+                convert(&values, |[grey]| {
+                    [0, 1, 2].map(|c| look_up(grey, c).map_or(0.0, |&value| f32::from(value >> 8)))
+                }),
+            )
+        }
+        ColorType::Gray(_) => (Channels::Grey, values),
+        ColorType::Multiband { num_samples: 2, .. } => (Channels::GreyAlpha, values),
+        ColorType::RGB(_) | ColorType::Multiband { num_samples: 3, .. } => (Channels::Rgb, values),
+        ColorType::RGBA(_) if is_premultiplied => (
+            Channels::Rgba,
+            convert(&values, |[r, g, b, a]| {
+                [r, g, b, a * a / full].map(|v| if a > 0.0 { v / a * 255.0 } else { 0.0 })
+            }),
+        ),
+        ColorType::RGBA(_) => (Channels::Rgba, values),
+        ColorType::CMYK(_) => (
+            Channels::Rgb,
+            convert(&values, |[c, m, y, k]| {
+                [c, m, y].map(|ink| 255.0 * (1.0 - ink / full) * (1.0 - k / full))
+            }),
+        ),
+        ColorType::YCbCr(8) => (Channels::Rgb, convert(&values, from_ycbcr)),
+        other => return Err(FileFault::Unsupported(format!("TIFF with {other:?} pixels")).into()),
+    };
+    sink(Picture::new(size, channels, values)?.with_orientation(orientation))
+}
+
+/// Interleaved samples of a type that a picture can hold.
+fn samples(
+    raw: DecodingResult,
+    layout: &BufferLayoutPreference,
+    size: Size,
+    count: usize,
+    bits: usize,
+) -> Result<Values<'static>> {
+    fn interleave<T: Copy>(values: Vec<T>, planes: usize, count: usize) -> Vec<T> {
+        let pixels = values.len() / planes;
+        if planes == 1 {
+            values
+        } else {
+            (0..pixels * count).map(|at| values[at % count * pixels + at / count]).collect()
+        }
+    }
+    let planes = layout.planes;
+    let floats = |values: Vec<f64>| Values::from(&interleave(values, planes, count)[..]);
+    Ok(match raw {
+        DecodingResult::U8(values) if bits == 8 => interleave(values, planes, count).into(),
+        DecodingResult::U16(values) if bits == 16 => interleave(values, planes, count).into(),
+        DecodingResult::U8(packed) if bits < 8 && 8 % bits == 0 => {
+            let (row_values, most) = (size.width * count / planes.min(count), (1u8 << bits) - 1);
+            let rows = packed.chunks_exact((row_values * bits).div_ceil(8));
+            let unpacked = rows.flat_map(|row| {
+                (0..row_values).map(move |i| {
+                    (row[i * bits / 8] >> (8 - bits - i * bits % 8) & most) * (255 / most)
+                })
+            });
+            interleave(unpacked.collect(), planes, count).into()
+        }
+        DecodingResult::F32(values) => interleave(values, planes, count).into(),
+        DecodingResult::F64(values) => floats(values),
+        DecodingResult::F16(values) => floats(values.into_iter().map(f64::from).collect()),
+        DecodingResult::U32(values) if bits == 32 => {
+            floats(values.into_iter().map(f64::from).collect())
+        }
+        DecodingResult::I32(values) if bits == 32 => {
+            floats(values.into_iter().map(f64::from).collect())
+        }
+        DecodingResult::I16(values) if bits == 16 => {
+            floats(values.into_iter().map(f64::from).collect())
+        }
+        DecodingResult::I8(values) if bits == 8 => {
+            floats(values.into_iter().map(f64::from).collect())
+        }
+        _ => return Err(FileFault::Unsupported(format!("{bits}-bit TIFF")).into()),
+    })
+}
+
+fn convert<const FROM: usize, const TO: usize>(
+    values: &Values<'_>,
+    pixel: impl Fn([f32; FROM]) -> [f32; TO],
+) -> Values<'static> {
+    let converted: Vec<f32> = match values {
+        Values::U8(values) => {
+            values.as_chunks().0.iter().flat_map(|raw| pixel(raw.map(f32::from))).collect()
+        }
+        Values::U16(values) => {
+            values.as_chunks().0.iter().flat_map(|raw| pixel(raw.map(f32::from))).collect()
+        }
+        Values::F32(values) => values.as_chunks().0.iter().flat_map(|raw| pixel(*raw)).collect(),
+    };
+    converted.into()
+}
+
+fn from_ycbcr([y, cb, cr]: [f32; 3]) -> [f32; 3] {
+    let (cb, cr) = (cb - 128.0, cr - 128.0);
+    [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb]
+        .map(|value| value.clamp(0.0, 255.0))
+}
+
+/// The crate refuses palette pages, so they are marked as grey and their indices looked up here.
+/// Returns their numbers.
+fn relabel_palettes_as_grey(bytes: &mut [u8]) -> Option<Vec<usize>> {
+    const PHOTOMETRIC: usize = 262;
+    const PALETTE: usize = 3;
+    const BLACK_IS_ZERO: u8 = 1;
+    let is_little = bytes.starts_with(b"II");
+    let number = |bytes: &[u8], at: usize, width: usize| {
+        let digits = bytes.get(at..at.checked_add(width)?)?.iter();
+        let add = |sum: usize, &byte: &u8| sum << 8 | usize::from(byte);
+        Some(if is_little { digits.rev().fold(0, add) } else { digits.fold(0, add) })
+    };
+    let (count_width, offset_width) = if number(bytes, 2, 2)? == 43 { (8, 8) } else { (2, 4) };
+    let entry_width = 4 + 2 * offset_width;
+    let (mut directory, mut palettes, mut entries_left) =
+        (number(bytes, offset_width, offset_width)?, Vec::new(), bytes.len());
+    for page in 0..limits::FRAMES {
+        if directory == 0 {
+            break;
+        }
+        let count = number(bytes, directory, count_width)?;
+        // Directories that form a loop would otherwise be walked for ever.
+        entries_left = entries_left.checked_sub(count)?;
+        for entry in (0..count).map(|i| directory + count_width + i * entry_width) {
+            let value = entry + 4 + offset_width;
+            if number(bytes, entry, 2)? == PHOTOMETRIC && number(bytes, value, 2)? == PALETTE {
+                bytes[value + usize::from(!is_little)] = BLACK_IS_ZERO;
+                palettes.push(page);
+            }
+        }
+        directory = number(bytes, directory + count_width + count * entry_width, offset_width)?;
+    }
+    Some(palettes)
+}
+
+fn explain(error: TiffError, length: usize) -> Error {
+    match error {
+        TiffError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => {
+            FileFault::CutShort(length).into()
+        }
+        TiffError::UnsupportedError(error) => {
+            FileFault::Unsupported(format!("this kind of TIFF ({error})")).into()
+        }
+        error => damaged("TIFF", error),
+    }
+}

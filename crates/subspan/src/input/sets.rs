@@ -1,0 +1,118 @@
+//! Reads groups as identities, as subjects to evaluate, or as sets to compare.
+
+use super::gather::{Crops, Rest, about};
+use super::screen::{Kept, Shot, screen};
+use super::{Group, Location, Reader, Source, Warning};
+use crate::compare::Set;
+use crate::error::{Degenerate, Error, Result};
+use crate::evaluate::{Item, Subject};
+use crate::frame::Frame;
+use crate::identity::{Identity, Sample, canonical_label};
+use crate::subspace::Subspace;
+use crate::{limits, parallel};
+
+enum Content<T> {
+    Shots(Vec<Shot<T>>),
+    Basis(Subspace),
+}
+
+impl Reader {
+    /// Reads each group as an identity. Those that fail, in whole or part, are in the log.
+    pub fn identities(&self, groups: &[Group<'_>]) -> Result<Vec<(String, Identity)>> {
+        let read =
+            self.read_all::<Sample>(groups)?.into_iter().map(|(label, content)| match content {
+                Content::Shots(shots) => {
+                    (label, Identity::Samples(shots.into_iter().map(|shot| shot.kept).collect()))
+                }
+                Content::Basis(basis) => (label, Identity::Basis(basis)),
+            });
+        Ok(read.collect())
+    }
+
+    /// Reads each group as a subject to evaluate on, with its tracks and conditions.
+    pub fn subjects(&self, groups: &[Group<'_>]) -> Result<Vec<Subject>> {
+        let subject = |(label, content): (String, Content<Sample>)| match content {
+            Content::Shots(shots) => {
+                let item = |shot: Shot<Sample>| Item {
+                    sample: shot.kept,
+                    track: shot.track,
+                    condition: shot.condition,
+                };
+                Ok(Subject { label, items: shots.into_iter().map(item).collect() })
+            }
+            Content::Basis(_) => Err(Error::invalid(
+                "the identity",
+                format!("{label:?}, a basis"),
+                "pictures, to be evaluated",
+            )),
+        };
+        self.read_all(groups)?.into_iter().map(subject).collect()
+    }
+
+    /// Reads one group as a set to compare or to fit.
+    pub fn set(&self, group: &Group<'_>) -> Result<Set> {
+        match self.read_group::<Frame>(group, &Crops::new())? {
+            Some(Content::Shots(shots)) => {
+                Ok(Set::Frames(shots.into_iter().map(|shot| shot.kept).collect()))
+            }
+            Some(Content::Basis(basis)) => Ok(Set::Basis(basis)),
+            None => {
+                Err(self.log().failures.pop().unwrap_or_else(|| about(group, Error::NoPictures)))
+            }
+        }
+    }
+
+    fn read_all<T: Kept>(&self, groups: &[Group<'_>]) -> Result<Vec<(String, Content<T>)>> {
+        let crops = self.crops(groups)?;
+        let read = parallel::map("reading", groups, |group| {
+            let read = canonical_label(&group.name).and_then(|label| {
+                Ok(self.read_group(group, &crops)?.map(|content| (label, content)))
+            });
+            Ok(self.tolerate(read)?.flatten())
+        })?;
+        Ok(read.into_iter().flatten().collect())
+    }
+
+    /// `None` if the group has nothing, for a reason that is in the log.
+    fn read_group<T: Kept>(
+        &self,
+        group: &Group<'_>,
+        crops: &Crops<'_>,
+    ) -> Result<Option<Content<T>>> {
+        let mut shots: Vec<Shot<T>> = Vec::new();
+        let Rest { basis, failures, .. } =
+            self.gather(group, crops, &mut |more: Vec<Shot<T>>| shots.extend(more))?;
+        let has_failed = !failures.is_empty();
+        self.log().failures.extend(failures);
+        if let Some(basis) = basis {
+            return Ok(Some(Content::Basis(basis)));
+        }
+        if shots.is_empty() {
+            return match &group.sources[..] {
+                _ if has_failed => Ok(None),
+                [Source::Path(Location { path, found: true, .. })] => {
+                    self.log().skipped.push(path.clone());
+                    Ok(None)
+                }
+                _ => Err(about(group, Error::NoPictures)),
+            };
+        }
+        limits::check("the number of pictures", shots.len(), limits::FRAMES)
+            .map_err(|error| error.in_identity(&group.name))?;
+        let (shots, left_out) = screen(shots, self.options.keep_all);
+        if shots.is_empty() {
+            return Err(about(group, Degenerate::Blank.into()));
+        }
+        let name = |shot: &Shot<T>| {
+            if shot.is_file {
+                shot.source.clone()
+            } else {
+                format!("{} of {:?}", shot.source, group.name)
+            }
+        };
+        self.log().warnings.extend(
+            left_out.iter().map(|(shot, why)| Warning::LeftOut { source: name(shot), why: *why }),
+        );
+        Ok(Some(Content::Shots(shots)))
+    }
+}

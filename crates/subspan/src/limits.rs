@@ -1,0 +1,31 @@
+//! The largest inputs that are accepted. Anything past them is refused before it is decoded.
+
+use crate::error::{Error, Result};
+
+/// Pixels in one picture; a 200-megapixel photograph fits.
+pub const PIXELS: usize = 250_000_000;
+/// Pixels along one side of a picture.
+pub const SIDE: usize = 65_535;
+/// Bytes of one image file, table or basis, and of one picture once decoded.
+pub const BYTES: usize = 1 << 30;
+/// Frames in one video, animation, query or identity; nine hours of video fit.
+pub const FRAMES: usize = 1_000_000;
+/// Pixels in all frames of one animation or multi-page file.
+pub const ANIMATION_PIXELS: usize = 10_000_000_000;
+/// Characters in a label.
+pub const LABEL: usize = 1_000;
+/// Levels of folders below one that is given.
+pub const FOLDER_DEPTH: usize = 32;
+/// A gallery's `detail`: the most pixels that a sample keeps along an axis.
+pub const DETAIL: usize = 1_024;
+/// Directions in one subspace.
+pub const RANK: usize = 1_024;
+/// Bytes of derived data that one open gallery keeps in memory.
+pub const CACHE_BYTES: usize = 1 << 30;
+
+pub(crate) fn check(what: &'static str, value: usize, limit: usize) -> Result<()> {
+    if value > limit {
+        return Err(Error::PastLimit { what, value, limit });
+    }
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! Finding the best few among many.
+
+mod top;
+
+pub(crate) use top::{Scored, best};

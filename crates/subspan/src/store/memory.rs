@@ -1,0 +1,124 @@
+//! A gallery that lives only as long as the program.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Edit, Store, refingerprint};
+use crate::catalog::{Derived, Records};
+use crate::error::{Error, Result};
+use crate::identity::{Digest, Entry, Identity};
+
+type Held = (Entry, Arc<Identity>);
+
+#[derive(Default)]
+pub(crate) struct MemoryStore {
+    identities: BTreeMap<String, Held>,
+    fingerprint: u64,
+}
+
+impl MemoryStore {
+    fn set(&mut self, label: String, new: Option<Held>) -> Option<Held> {
+        let old = self.identities.remove(&label);
+        self.fingerprint = refingerprint(
+            self.fingerprint,
+            old.as_ref().map(|held| &held.0),
+            new.as_ref().map(|held| &held.0),
+        );
+        self.identities.extend(new.map(|held| (label, held)));
+        old
+    }
+}
+
+impl Store for MemoryStore {
+    fn read(&self) -> Result<Box<dyn Records + '_>> {
+        Ok(Box::new(self))
+    }
+
+    fn edit(&mut self) -> Result<Box<dyn Edit + '_>> {
+        Ok(Box::new(MemoryEdit { store: self, undo: Vec::new() }))
+    }
+
+    fn compact(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<S: std::ops::Deref<Target = MemoryStore> + Sync> Records for S {
+    fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    fn entries(&self) -> Result<Vec<Entry>> {
+        Ok(self.identities.values().map(|(entry, _)| entry.clone()).collect())
+    }
+
+    fn identity(&self, entry: &Entry, _: usize) -> Result<Arc<Identity>> {
+        let held = self.identities.get(&entry.label);
+        held.map(|(_, identity)| identity.clone())
+            .ok_or_else(|| Error::UnknownLabel(entry.label.clone()))
+    }
+
+    fn derived(&self, _: &str, _: &mut dyn FnMut(Digest, &[u8])) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Changes the store in place, and remembers how to change it back.
+struct MemoryEdit<'a> {
+    store: &'a mut MemoryStore,
+    undo: Vec<(String, Option<Held>)>,
+}
+
+impl MemoryEdit<'_> {
+    fn set(&mut self, label: String, new: Option<Held>) {
+        let old = self.store.set(label.clone(), new);
+        self.undo.push((label, old));
+    }
+}
+
+impl std::ops::Deref for MemoryEdit<'_> {
+    type Target = MemoryStore;
+
+    fn deref(&self) -> &MemoryStore {
+        self.store
+    }
+}
+
+impl Edit for MemoryEdit<'_> {
+    fn find(&self, label: &str) -> Result<Option<Entry>> {
+        Ok(self.identities.get(label).map(|(entry, _)| entry.clone()))
+    }
+
+    fn put(&mut self, _: Option<&Entry>, new: Entry, identity: Identity) -> Result<()> {
+        self.set(new.label.clone(), Some((new, Arc::new(identity))));
+        Ok(())
+    }
+
+    fn rename(&mut self, old: &Entry, new: Entry) -> Result<()> {
+        let identity = self.identity(old, usize::MAX)?;
+        self.set(new.label.clone(), Some((new, identity)));
+        self.delete(old)
+    }
+
+    fn delete(&mut self, old: &Entry) -> Result<()> {
+        self.set(old.label.clone(), None);
+        Ok(())
+    }
+
+    fn derived_store(&self) -> Option<&dyn Derived> {
+        None
+    }
+
+    fn commit(mut self: Box<Self>) -> Result<()> {
+        self.undo.clear();
+        Ok(())
+    }
+}
+
+impl Drop for MemoryEdit<'_> {
+    fn drop(&mut self) {
+        while let Some((label, old)) = self.undo.pop() {
+            self.store.set(label, old);
+        }
+    }
+}

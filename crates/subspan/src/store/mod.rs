@@ -1,0 +1,41 @@
+//! Where a gallery's identities live: in memory, or in one SQLite file.
+
+mod memory;
+#[cfg(feature = "store")]
+mod sqlite;
+
+pub(crate) use memory::MemoryStore;
+#[cfg(feature = "store")]
+pub(crate) use sqlite::SqliteStore;
+
+use crate::catalog::{Derived, Records};
+use crate::error::Result;
+use crate::identity::{Entry, Identity};
+
+pub(crate) trait Store: Send + Sync {
+    /// The present state, which does not change while the result lives.
+    fn read(&self) -> Result<Box<dyn Records + '_>>;
+    /// Starts a change. Dropping it uncommitted leaves the old state whole.
+    fn edit(&mut self) -> Result<Box<dyn Edit + '_>>;
+    /// Leaves no trace of what was deleted.
+    fn compact(&mut self) -> Result<()>;
+}
+
+/// One transaction. As [`Records`] it shows the state with its own changes.
+pub(crate) trait Edit: Records {
+    fn find(&self, label: &str) -> Result<Option<Entry>>;
+    /// Stores an identity. `old` is its present entry, all of whose samples `identity` still has.
+    fn put(&mut self, old: Option<&Entry>, new: Entry, identity: Identity) -> Result<()>;
+    fn rename(&mut self, old: &Entry, new: Entry) -> Result<()>;
+    fn delete(&mut self, old: &Entry) -> Result<()>;
+    /// The place for derived data, if this store keeps any.
+    fn derived_store(&self) -> Option<&dyn Derived>;
+    fn commit(self: Box<Self>) -> Result<()>;
+}
+
+/// A gallery's fingerprint after one entry has given way to another.
+fn refingerprint(fingerprint: u64, old: Option<&Entry>, new: Option<&Entry>) -> u64 {
+    fingerprint
+        .wrapping_sub(old.map_or(0, Entry::checksum))
+        .wrapping_add(new.map_or(0, Entry::checksum))
+}

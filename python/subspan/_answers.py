@@ -1,0 +1,74 @@
+"""What a gallery says of a query."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
+
+from . import _native
+from ._errors import SubspanError
+from ._report import Report
+
+
+class Match(NamedTuple):
+    """An identity and its score. Higher is better; scores compare only within one answer."""
+
+    label: str
+    score: float
+
+
+@dataclass(slots=True, repr=False)
+class Answer:
+    """The answer to one query. In a notebook it shows the query beside its best matches.
+
+    Attributes:
+        label: the best match if `confidence` is at least 1 - `false_accept`, and else None.
+        confidence: one minus the estimated chance that a stranger would do this well.
+        matches: best first; empty if the query is blank or too small.
+        reason: why there is no label.
+        frames, frames_used: frames read, and those judged (equal ones count once).
+        width, height: the frames' median size.
+        note: something worth knowing, such as that the frames disagree.
+        query: the file or track, where subspan named it.
+        error: why the query could not be read, under `on_error="warn"`.
+    """
+
+    label: str | None
+    confidence: float
+    matches: list[Match]
+    reason: Literal["no_close_match", "too_small", "blank"] | None
+    frames: int
+    frames_used: int
+    width: int
+    height: int
+    note: str | None
+    query: str
+    error: str | None
+    _evidence: _native.Evidence | None = field(default=None, compare=False)
+    _gallery: _native.Gallery | None = field(default=None, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, with the keys of the command's JSON."""
+        return {**self._public(), "matches": [match._asdict() for match in self.matches]}
+
+    def _public(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+
+    def __reduce__(self) -> tuple[type["Answer"], tuple[Any, ...]]:
+        # The pictures stay with the gallery.
+        return Answer, tuple(self._public().values())
+
+    def __repr__(self) -> str:
+        if self.error:
+            return f"Answer(error={self.error!r})"
+        reason = f", reason={self.reason!r}" if self.reason else ""
+        matches = ", ".join(f"{label!r}: {score:.3f}" for label, score in self.matches[:3])
+        more = ", ..." if len(self.matches) > 3 else ""
+        return f"Answer(label={self.label!r}{reason}, confidence={self.confidence:.3f}, matches={{{matches}{more}}})"
+
+    def _repr_html_(self) -> str | None:
+        if self._gallery is None or self._evidence is None:
+            return None
+        try:
+            return Report(self._gallery.report("Answer", [self._evidence]), 300)._repr_html_()
+        except SubspanError:
+            # A match has since been removed or renamed; the notebook then shows the text.
+            return None

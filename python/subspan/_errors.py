@@ -1,0 +1,46 @@
+"""Exceptions and warnings. Each is also the built-in kind that a caller would expect."""
+
+import inspect
+import warnings
+
+
+class SubspanError(Exception):
+    """The base of everything that subspan raises."""
+
+
+class InputError(SubspanError, ValueError):
+    """An image, table, basis or argument cannot be used. The message says why."""
+
+
+class UnknownLabelError(SubspanError, KeyError):
+    """The gallery has no identity with this label."""
+
+    __str__ = Exception.__str__
+
+
+class FileError(SubspanError, OSError):
+    """A file could not be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file, folder or gallery does not exist."""
+
+
+class GalleryError(FileError):
+    """A gallery file is damaged, locked, read-only, too new or no gallery. It is unchanged."""
+
+
+class GalleryExistsError(GalleryError, FileExistsError):
+    """`Gallery.create` was given a path that holds a gallery."""
+
+
+class SubspanWarning(UserWarning):
+    """A picture was left out, or a setting could not be followed as given."""
+
+
+def warn(message: str) -> None:
+    """Warns at the line that called into this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, SubspanWarning, stacklevel=level)

@@ -1,0 +1,163 @@
+"""Comparing two sets, and measuring the methods on your own data."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, Unpack
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._errors import InputError
+from ._gallery import labelled
+from ._images import Images, Path, items
+from ._keywords import Kernel, Method, Reading, reading, settings
+from ._report import Report
+from ._scale import matrix
+
+Data: TypeAlias = Path | Iterable[Path] | Mapping[str, Images]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How alike two sets are. In a notebook it shows their matched modes.
+
+    Attributes:
+        method, similarity: the method asked for, or "hallucinate", and its result.
+        correlations: every canonical correlation, for the cross-scale methods.
+        confidence: for "auto", one minus the chance that a stranger would do as well.
+        note: something worth knowing, such as that ranks were capped.
+        similarities: the similarity by every method that was run.
+        report: the page.
+    """
+
+    method: str
+    similarity: float
+    similarities: dict[str, float]
+    report: Report = field(repr=False, compare=False)
+    correlations: list[float] = field(default_factory=list, repr=False)
+    confidence: float | None = None
+    note: str | None = None
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+def compare(
+    a: Images,
+    b: Images,
+    *,
+    method: Method | None = None,
+    kernel: Kernel = "bicubic",
+    rank: int | None = None,
+    center: bool = False,
+    projection: ArrayLike | None = None,
+    detail: int = 1024,
+    background: str = "auto",
+    trim: bool = False,
+    either_polarity: bool = False,
+    **how: Unpack[Reading],
+) -> Comparison:
+    """Compares two sets of images or two `Subspace`s, in either order, with no gallery.
+
+    The set with fewer pixels is the query. Without `method`, every method that applies is run.
+    """
+    options = {"method": method, "kernel": kernel, "rank": rank, "center": center}
+    groups = [("the first set", items(a, how)), ("the second set", items(b, how))]
+    arguments = options, reading(how), settings(detail, background, trim, either_polarity)
+    found, page = _native.compare(groups, arguments, matrix(projection))
+    similarities = {each["method"]: each["similarity"] for each in found}
+    return Comparison(**found[0], similarities=similarities, report=Report(page))
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """What an experiment did and found. In a notebook it shows its plots and tables.
+
+    Attributes:
+        protocol: what was done, in sentences.
+        tables: rows by table name, the main one first; `pandas.DataFrame` takes each as it is.
+        figures: the data of each curve and heat map.
+        report: the page.
+    """
+
+    experiment: str
+    protocol: list[str]
+    tables: dict[str, list[dict[str, Any]]]
+    figures: list[dict[str, Any]]
+    report: Report = field(compare=False)
+    _csv: dict[str, str]
+
+    def to_csv(self, table: str | None = None) -> str:
+        """One table, by default the main one, as CSV in which no text is a formula."""
+        if table is not None and table not in self._csv:
+            raise InputError(f"the table is {table!r}, but must be one of {list(self.tables)}")
+        return self._csv[table or next(iter(self.tables))]
+
+    def __repr__(self) -> str:
+        tables = ", ".join(f"{name} ({len(rows)} rows)" for name, rows in self.tables.items())
+        return f"<subspan.Evaluation of {self.experiment}: {tables}>"
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+def evaluate(
+    data: Data,
+    *,
+    queries: Data | None = None,
+    experiment: Literal["accuracy", "separation", "morphing"] = "accuracy",
+    methods: Iterable[Method] = (),
+    sizes: Iterable[int | str] = (),
+    noise: Iterable[float] = (),
+    kernels: Iterable[Kernel] = (),
+    frames: int = 4,
+    seed: int = 0,
+    rank: int | None = None,
+    center: bool | None = None,
+    false_accept: float = 0.05,
+    detail: int | None = None,
+    background: str = "auto",
+    trim: bool = False,
+    either_polarity: bool = False,
+    **how: Unpack[Reading],
+) -> Evaluation:
+    """Measures the methods on your pictures, as `subspan evaluate` does, with its defaults.
+
+    Args:
+        data: a folder with a sub-folder for each identity, manifests, or `{label: images}`.
+        queries: the same, to be asked about; without it each identity's pictures are split.
+        sizes: short sides in pixels, percentages such as "25%", or "native".
+        noise: standard deviations in grey levels of 255.
+        frames: pictures in one query.
+    """
+    plan = {
+        "experiment": experiment,
+        "methods": _names(methods),
+        "sizes": _names(sizes),
+        "noise": list(noise),
+        "kernels": _names(kernels),
+        "frames": frames,
+        "seed": seed,
+        "rank": rank,
+        "center": center,
+        "false_accept": false_accept,
+        "has_detail": detail is not None,
+    }
+    arguments = plan, reading(how), settings(detail or 0, background, trim, either_polarity)
+    asked = None if queries is None else _data(queries, how)
+    found, csv, page = _native.evaluate(_data(data, how), asked, arguments)
+    tables = {name: rows for name, rows in found.items() if name in csv}
+    return Evaluation(found["experiment"], found["protocol"], tables, found["figures"], Report(page), csv)
+
+
+def _names(choices: Iterable[object]) -> list[str]:
+    return [choices] if isinstance(choices, str) else [str(choice) for choice in choices]
+
+
+def _data(data: Data, how: Reading) -> tuple[tuple[str, list[str]] | None, list[Any]]:
+    if isinstance(data, Mapping):
+        return None, list(labelled(data, how))
+    paths = [os.fspath(data)] if isinstance(data, str | os.PathLike) else [os.fspath(path) for path in data]
+    are_folders = all(os.path.isdir(path) for path in paths)
+    return ("identity per folder" if are_folders else "identities in manifests", paths), []

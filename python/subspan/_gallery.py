@@ -1,0 +1,244 @@
+"""The gallery: enrol, identify, edit."""
+
+import itertools
+import os
+import pathlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Self, TypeVar, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._answers import Answer, Match
+from ._errors import InputError
+from ._images import Images, Item, Path, items
+from ._keywords import Asking, Reading, asking, reading, settings
+from ._report import Report
+from ._subspace import Subspace
+
+T = TypeVar("T")
+
+# Arrays are converted and borrowed this many groups at a time, so that a generator's need not
+# all be held.
+_BATCH = 512
+
+
+class Enrolled(NamedTuple):
+    """What an enrolment or merge did: identities given and new, pictures added and already there."""
+
+    identities: int
+    new_identities: int
+    samples: int
+    duplicates: int
+
+
+class Entry(NamedTuple):
+    """One identity: its number of pictures or the rank of its basis, and its stored shape."""
+
+    label: str
+    samples: int
+    rank: int
+    height: int
+    width: int
+    channels: int
+
+
+class Gallery:
+    """The known identities. `Gallery()` lives in memory; `create` and `open` use a file.
+
+    A gallery holds a small copy of each picture. Every change is all or nothing, and one gallery
+    serves many threads. It pickles whole, and unpickles in memory.
+
+    Images are paths (files, folders, videos), PIL images, arrays, or lists of those, and their
+    sizes may differ. An array is (h, w), (h, w, channels), (frames, h, w) or
+    (frames, h, w, channels), on any brightness scale. Pass `channels="bgr"` for OpenCV's.
+
+    Args:
+        detail: the most pixels kept along each axis.
+        background: what shows through transparency: "auto", "white", "black" or "#rrggbb".
+        trim: remove a flat border around the content, as for padded icons.
+        either_polarity: let light on dark match dark on light.
+    """
+
+    def __init__(self, *, detail: int = 64, background: str = "auto", trim: bool = False, either_polarity: bool = False) -> None:
+        self._native = _native.Gallery(settings(detail, background, trim, either_polarity))
+
+    @classmethod
+    def _wrap(cls, native: _native.Gallery) -> Self:
+        gallery = cls.__new__(cls)
+        gallery._native = native
+        return gallery
+
+    @classmethod
+    def create(cls, path: Path, *, detail: int = 64, background: str = "auto", trim: bool = False, either_polarity: bool = False) -> Self:
+        """Creates an empty gallery file, to which every change is written at once."""
+        return cls._wrap(_native.Gallery.create(os.fspath(path), settings(detail, background, trim, either_polarity)))
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Opens a gallery file, such as one that the command made."""
+        return cls._wrap(_native.Gallery.open(os.fspath(path)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """A gallery in memory, from `to_bytes` or the bytes of a gallery file."""
+        return cls._wrap(_native.Gallery.from_bytes(data))
+
+    def to_bytes(self) -> bytes:
+        """The bytes of a gallery file with these identities."""
+        return self._native.to_bytes()
+
+    def save(self, path: Path) -> "Gallery":
+        """Copies the gallery to a new file, and returns the copy."""
+        copy = Gallery.create(path, **self.settings)
+        copy.merge(self)
+        return copy
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """`detail`, `background`, `trim` and `either_polarity`."""
+        return self._native.settings()
+
+    @property
+    def path(self) -> pathlib.Path | None:
+        """Its file, or None in memory."""
+        return self._native.path()
+
+    def enroll(self, label: str, images: Images, **how: Unpack[Reading]) -> Enrolled:
+        """Adds pictures to an identity, or makes one of a `Subspace`. Repeats change nothing."""
+        return self.enroll_many([(label, images)], **how)
+
+    def enroll_many(self, identities: Mapping[str, Images] | Iterable[tuple[str, Images]], *, dry_run: bool = False, **how: Unpack[Reading]) -> Enrolled:
+        """Enrols `{label: images}`, or (label, images) pairs, in one change.
+
+        With `dry_run`, everything is read and counted as if the gallery were empty.
+        """
+        return Enrolled(**self._native.enroll(_batches(labelled(identities, how)), reading(how), dry_run))
+
+    def enroll_folder(self, folder: Path, *, each: bool = False, dry_run: bool = False, **how: Unpack[Reading]) -> Enrolled:
+        """Enrols one identity for each sub-folder, or with `each` for each file."""
+        layout = "identity per file" if each else "identity per folder", [os.fspath(folder)]
+        return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
+
+    def enroll_manifest(self, *tables: Path, dry_run: bool = False, **how: Unpack[Reading]) -> Enrolled:
+        """Enrols the rows of CSV tables with a path, a label and perhaps a box."""
+        layout = "identities in manifests", [os.fspath(table) for table in tables]
+        return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
+
+    def identify(self, frames: Images, **how: Unpack[Asking]) -> Answer:
+        """Says what one frame, or a track of frames of one thing, shows.
+
+        Keywords: `top`, `false_accept`, `method`, `exhaustive`, `channels`, `layout`; and for the
+        papers' methods `kernel`, `rank` and `center`.
+        """
+        return self._answers(self._native.identify([_query(frames, how)], asking(how)))[0]
+
+    def identify_many(self, queries: Iterable[Images], **how: Unpack[Asking]) -> list[Answer]:
+        """Answers each query as `identify` would, using all cores."""
+        if isinstance(queries, str | os.PathLike):
+            raise InputError("queries are a list; for the files in a folder, use identify_each")
+        options, groups = asking(how), (_query(frames, how) for frames in queries)
+        return [answer for batch in _batches(groups) for answer in self._answers(self._native.identify(batch, options))]
+
+    def identify_each(self, folder: Path, **how: Unpack[Asking]) -> list[Answer]:
+        """Answers one query for each file in a folder; `Answer.query` is its path."""
+        return self._answers(self._native.identify_files(("query per file", [os.fspath(folder)]), asking(how)))
+
+    def identify_manifest(self, *tables: Path, **how: Unpack[Asking]) -> list[Answer]:
+        """Answers one query for each track in CSV tables, or for each row that has no track."""
+        layout = "queries in manifests", [os.fspath(table) for table in tables]
+        return self._answers(self._native.identify_files(layout, asking(how)))
+
+    def identify_tracks(self, video: Path, boxes: Path, *, first_frame: int | None = None, **how: Unpack[Asking]) -> list[Answer]:
+        """Answers each track of a MOTChallenge box file, on a video or a folder of frames."""
+        return self._answers(self._native.identify_tracks(os.fspath(video), os.fspath(boxes), first_frame, asking(how)))
+
+    def _answers(self, found: list[tuple[Any, ...]]) -> list[Answer]:
+        answers = [Answer(*fields, _gallery=self._native) for fields in found]
+        for answer in answers:
+            answer.matches = list(map(Match._make, answer.matches))
+        return answers
+
+    def report(self, answers: Iterable[Answer], title: str = "What the queries show") -> Report:
+        """A page that shows each of this gallery's answers beside its best matches."""
+        evidence = [answer._evidence for answer in answers]
+        if None in evidence:
+            raise InputError("an answer that was pickled has lost its pictures; ask again here")
+        return Report(self._native.report(title, [each for each in evidence if each]))
+
+    def remove(self, *labels: str) -> None:
+        """Removes identities. Neither their labels nor their pixels stay in the file."""
+        self._native.remove([_label(label) for label in labels])
+
+    def rename(self, old: str, new: str) -> None:
+        """Gives an identity a label that no other has."""
+        self._native.rename(_label(old), _label(new))
+
+    def merge(self, *others: "Gallery | Path") -> Enrolled:
+        """Adds other galleries with the same settings, as if their pictures were enrolled here."""
+        opened = [other if isinstance(other, Gallery) else Gallery.open(other) for other in others]
+        return Enrolled(**self._native.merge([other._native for other in opened]))
+
+    def export(self, folder: Path, *labels: str, bases: bool = False, rank: int | None = None, center: bool = False) -> int:
+        """Writes pictures, or with `bases` .npy subspaces, to a new folder. Returns how many."""
+        fitting = {"rank": rank, "center": center} if bases else None
+        return self._native.export(os.fspath(folder), [_label(label) for label in labels], fitting)["files"]
+
+    def pictures(self, label: str) -> list[NDArray[np.float32]]:
+        """The stored copies of an identity's pictures, each (h, w) or (h, w, 3)."""
+        return self._native.pictures(_label(label))
+
+    def subspace(self, label: str, *, rank: int | None = None, center: bool = False) -> Subspace:
+        """An identity's imported basis, or one fitted to its pictures."""
+        return Subspace(self._native.basis(_label(label), {"rank": rank, "center": center}))
+
+    @property
+    def entries(self) -> list[Entry]:
+        """A summary of every identity, in the natural order of labels."""
+        return [Entry(**entry) for entry in self._native.entries()]
+
+    @property
+    def labels(self) -> list[str]:
+        """Every label, in natural order."""
+        return [entry.label for entry in self.entries]
+
+    def __len__(self) -> int:
+        return self._native.count()
+
+    def __contains__(self, label: object) -> bool:
+        return isinstance(label, str) and self._native.contains(label)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.labels)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
+        return type(self).from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        place = "in memory" if self.path is None else f"in {str(self.path)!r}"
+        return f"<subspan.Gallery of {len(self)} {'identity' if len(self) == 1 else 'identities'} {place}>"
+
+
+def labelled(identities: Mapping[str, Images] | Iterable[tuple[str, Images]], how: Reading) -> Iterator[tuple[str, list[Item]]]:
+    """The native groups of some labelled images."""
+    if isinstance(identities, str | os.PathLike):
+        raise InputError("identities are {label: images}; for a folder, use enroll_folder")
+    for label, images in identities.items() if isinstance(identities, Mapping) else identities:
+        yield _label(label), items(images, how)
+
+
+def _label(label: object) -> str:
+    if not isinstance(label, str):
+        raise InputError(f"the label is {label!r}, but must be a str")
+    return label
+
+
+def _query(frames: Images, how: Reading) -> tuple[str, list[Item]]:
+    name = os.fsencode(frames).decode(errors="replace") if isinstance(frames, str | os.PathLike) else ""
+    return name, items(frames, how)
+
+
+def _batches(groups: Iterator[T]) -> Iterator[list[T]]:
+    while batch := list(itertools.islice(groups, _BATCH)):
+        yield batch

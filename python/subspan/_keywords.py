@@ -1,0 +1,84 @@
+"""The keyword arguments that many calls share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from ._errors import InputError
+
+Method = Literal["auto", "hallucinate", "naive", "msm", "morphing"]
+CrossScale = Literal["hallucinate", "naive", "msm"]
+Kernel = Literal["bilinear", "bicubic", "lanczos", "area", "opencv-linear", "opencv-cubic"]
+Layout = Literal["hw", "hwc", "chw", "nhw", "nhwc", "nchw"]
+Order = Literal["c", "f", "C", "F"]
+
+
+class Reading(TypedDict, total=False):
+    """How images are read.
+
+    channels: "rgb" (the default), or "bgr" for arrays from OpenCV.
+    layout: the axes of arrays, where their shape leaves doubt; "n" counts frames.
+    exclude: globs of files and folders to pass over.
+    keep_all: keep files that are nearly black, or out of place among the others.
+    nested: folders inside an identity's folder are its tracks.
+    columns: a manifest's headers by role, such as {"label": "Part"}.
+    shape, order: the image shape and pixel order ("c" or "f") of a (pixels, rank) .npy basis.
+    on_error: "raise" (the default) changes nothing; "warn" goes on without the bad file.
+    """
+
+    channels: Literal["rgb", "bgr"]
+    layout: Layout | None
+    exclude: str | Sequence[str]
+    keep_all: bool
+    nested: bool
+    columns: Mapping[str, str]
+    shape: Sequence[int] | None
+    order: Order | None
+    on_error: Literal["raise", "warn"]
+
+
+class Asking(Reading, total=False):
+    """How queries are answered, and read.
+
+    method: "auto" (the default), "hallucinate", "naive", "msm" or "morphing".
+    top: how many matches to give; 5 by default.
+    false_accept: the share of strangers that may be given a name; 0.05 by default.
+    exhaustive: score every identity in full, even in a large gallery.
+    kernel, rank, center: for the papers' methods, as on the command line.
+    """
+
+    method: Method
+    top: int
+    false_accept: float
+    exhaustive: bool
+    kernel: Kernel
+    rank: int | None
+    center: bool
+
+
+def reading(keywords: Reading, allowed: frozenset[str] = Reading.__optional_keys__) -> dict[str, Any]:
+    """Checks the keywords, and returns those that the native reader takes."""
+    if unknown := keywords.keys() - allowed:
+        raise TypeError(f"unexpected keyword {min(unknown)!r}; the choices are {sorted(allowed)}")
+    for name, choices in (("channels", ("rgb", "bgr")), ("on_error", ("raise", "warn"))):
+        if keywords.get(name, choices[0]) not in choices:
+            raise InputError(f"{name} is {keywords.get(name)!r}, but must be one of {choices}")
+    exclude = keywords.get("exclude", ())
+    return {
+        "exclude": [exclude] if isinstance(exclude, str) else exclude,
+        "keep_all": keywords.get("keep_all", False),
+        "nested": keywords.get("nested", False),
+        "columns": list(keywords.get("columns", {}).items()),
+        "shape": keywords.get("shape"),
+        "order": keywords.get("order"),
+        "tolerant": keywords.get("on_error") == "warn",
+    }
+
+
+def asking(keywords: Asking) -> tuple[Asking, dict[str, Any]]:
+    """The native options and reader's arguments."""
+    return keywords, reading(keywords, Asking.__optional_keys__)
+
+
+def settings(detail: int, background: str, trim: bool, either_polarity: bool) -> dict[str, Any]:
+    """The native settings."""
+    return {"detail": detail, "background": background, "trim": trim, "either_polarity": either_polarity}

@@ -1,0 +1,75 @@
+"""Enrolling and identifying on a Dask cluster. It needs `pip install "subspan[dask]"`.
+
+Results equal those of one process. Paths must be readable on the workers. Each worker uses all of
+its machine's cores, so start one worker for each machine.
+"""
+
+import itertools
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, Unpack
+
+try:
+    from distributed import Client, Worker, WorkerPlugin, as_completed, get_worker
+except ImportError as error:
+    raise ImportError('subspan.distributed needs Dask: pip install "subspan[dask]"') from error
+
+from ._answers import Answer
+from ._errors import InputError
+from ._gallery import Enrolled, Gallery
+from ._images import Images
+from ._keywords import Asking, Reading
+
+T = TypeVar("T")
+
+
+def enroll_many(client: Client, gallery: Gallery, identities: Mapping[str, Images], *, shard_size: int = 256, **how: Unpack[Reading]) -> Enrolled:
+    """Reads `shard_size` identities a task, then merges all shards into `gallery` in one change."""
+    futures = client.map(_enroll, _parts(identities.items(), shard_size), settings=gallery.settings, how=how, pure=False)
+    shards = [Gallery.from_bytes(data) for _, data in as_completed(futures, loop=client.loop, with_results=True)]
+    return gallery.merge(*shards)
+
+
+def identify_many(client: Client, gallery: Gallery, queries: Iterable[Images], *, batch_size: int = 256, **how: Unpack[Asking]) -> list[Answer]:
+    """Answers `batch_size` queries a task, in order. Each worker is sent the gallery once."""
+    # Unlike scattered data, a plugin survives the loss of workers and reaches those that join.
+    name, batches = f"subspan-{uuid.uuid4()}", _parts(queries, batch_size)
+    client.register_plugin(_Holder(gallery.to_bytes()), name=name)
+    try:
+        found: list[list[Answer]] = client.gather(client.map(_identify, batches, holder=name, how=how, pure=False))
+    finally:
+        client.unregister_worker_plugin(name)
+    return [answer for answers in found for answer in answers]
+
+
+class _Part(list[T]):
+    """A list that Dask does not search for tasks: it would take a path for the name of one."""
+
+
+class _Holder(WorkerPlugin):
+    """Keeps a gallery on a worker."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    def setup(self, worker: Worker) -> None:
+        self.gallery, self.data = Gallery.from_bytes(self.data), b""
+
+
+def _parts(things: Iterable[T], size: int) -> list[_Part[T]]:
+    if size < 1:
+        raise InputError(f"the size of a task is {size}, but must be at least 1")
+    rest = iter(things)
+    return list(iter(lambda: _Part(itertools.islice(rest, size)), []))
+
+
+def _enroll(identities: _Part[tuple[str, Images]], settings: dict[str, Any], how: Reading) -> bytes:
+    shard = Gallery(**settings)
+    shard.enroll_many(identities, **how)
+    return shard.to_bytes()
+
+
+def _identify(queries: _Part[Images], holder: str, how: Asking) -> list[Answer]:
+    plugin = get_worker().plugins[holder]
+    assert isinstance(plugin, _Holder)
+    return plugin.gallery.identify_many(queries, **how)

@@ -1,0 +1,140 @@
+"""A gallery as a scikit-learn classifier. It needs `pip install "subspan[sklearn]"`."""
+
+import math
+import numbers
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils import Tags
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError('SubspaceClassifier needs scikit-learn 1.6 or later: pip install "subspan[sklearn]"') from error
+
+from ._answers import Answer
+from ._errors import InputError
+from ._gallery import Gallery
+from ._images import Images
+from ._keywords import Asking, Kernel, Layout, Method, Reading
+
+# Shorter rows cannot be flattened images, as those are at least 5 by 5.
+_SMALLEST_IMAGE = 25
+
+
+class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Enrols the training images, and predicts each query's best match. It never says "unknown".
+
+    X is an (n, h, w[, channels]) array, or a list of images or tracks of any sizes, in any form
+    that `Gallery` takes. It may also be (n, pixels), as pipelines pass it: such rows are unflattened
+    to `image_shape`, or to a square if there is none.
+
+    Args:
+        method, kernel, rank, center: as for `Gallery.identify`.
+        detail, trim, either_polarity: as for `Gallery`.
+        image_shape: (h, w) or (h, w, 3), for flattened images.
+        channels, layout: how the arrays of one sample are read.
+
+    Attributes:
+        classes_: the labels, sorted, with the type that `y` had.
+        gallery_: the enrolled gallery. Its labels are positions in `classes_`.
+    """
+
+    def __init__(
+        self,
+        method: Method = "auto",
+        *,
+        kernel: Kernel = "bicubic",
+        rank: int | None = None,
+        center: bool = False,
+        detail: int = 64,
+        trim: bool = False,
+        either_polarity: bool = False,
+        image_shape: tuple[int, ...] | None = None,
+        channels: Literal["rgb", "bgr"] = "rgb",
+        layout: Layout | None = None,
+    ) -> None:
+        self.method = method
+        self.kernel = kernel
+        self.rank = rank
+        self.center = center
+        self.detail = detail
+        self.trim = trim
+        self.either_polarity = either_polarity
+        self.image_shape = image_shape
+        self.channels = channels
+        self.layout = layout
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Enrols each image of X under its label in y."""
+        labels = validate_data(self, y=y)
+        check_classification_targets(labels)
+        samples = self._samples(X, reset=True)
+        check_consistent_length(samples, labels)
+        self.classes_, positions = np.unique(labels, return_inverse=True)
+        by_class: dict[str, list[Images]] = {}
+        for position, sample in zip(positions, samples, strict=True):
+            by_class.setdefault(str(position), []).append(sample)
+        self.gallery_ = Gallery(detail=self.detail, trim=self.trim, either_polarity=self.either_polarity)
+        self.gallery_.enroll_many(by_class, **self._reading())
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """(n,) best matches. A blank query, which matches nothing, gets the first class."""
+        best = [int(answer.matches[0].label) if answer.matches else 0 for answer in self._ask(X, every_class=False)]
+        predicted: NDArray[Any] = self.classes_[best]
+        return predicted
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """(n, classes) scores; for two classes, (n,) leads of the second over the first."""
+        answers = self._ask(X, every_class=True)
+        scores = np.zeros((len(answers), len(self.classes_)))
+        for row, answer in zip(scores, answers, strict=True):
+            row[[int(match.label) for match in answer.matches]] = [match.score for match in answer.matches]
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def confidence(self, X: Any) -> NDArray[np.float64]:
+        """(n,) confidences of the predictions: one minus the chance that a stranger does as well."""
+        return np.array([answer.confidence for answer in self._ask(X, every_class=False)])
+
+    def _reading(self) -> Reading:
+        return {"channels": self.channels, "layout": self.layout, "keep_all": True}
+
+    def _ask(self, X: Any, every_class: bool) -> list[Answer]:
+        check_is_fitted(self)
+        how: Asking = {"method": self.method, "kernel": self.kernel, "rank": self.rank, "center": self.center, **self._reading()}
+        how["top"], how["exhaustive"] = len(self.classes_) if every_class else 1, every_class
+        return self.gallery_.identify_many(self._samples(X, reset=False), **how)
+
+    def _samples(self, X: Any, reset: bool) -> list[Images]:
+        if not _is_table(X):
+            return list(X)
+        rows = validate_data(self, X, reset=reset)
+        count, side = rows.shape[1], math.isqrt(rows.shape[1])
+        if self.image_shape is None and count < _SMALLEST_IMAGE:
+            # Plain features, as scikit-learn's own checks pass: bars on a black ground.
+            return list(np.pad(rows[:, None].repeat(5, axis=1), ((0, 0), (1, 1), (2, 2))))
+        shape = self.image_shape or (side, side)
+        if math.prod(shape) != count:
+            raise InputError(f"rows of {count} values are not images of shape {shape}; set image_shape")
+        return list(rows.reshape(-1, *shape))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        # The checks' blobs differ mostly in brightness, which is ignored by design.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def _is_table(X: Any) -> bool:
+    """Whether X has a row of numbers for each sample, or is something for scikit-learn to refuse."""
+    if not isinstance(X, list | tuple) and getattr(X, "ndim", 2) != 1:
+        return bool(getattr(X, "ndim", 2) <= 2)
+    first = next(iter(X), 0)
+    if isinstance(first, list | tuple | np.ndarray):
+        first = next(iter(first), 0)
+    return isinstance(first, numbers.Number)
