@@ -41,7 +41,6 @@ impl From<Settings> for SettingsArgument {
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct OptionsArgument {
-    #[pyo3(default)]
     pub method: Option<String>,
     #[pyo3(default)]
     top: Option<i64>,

@@ -35,12 +35,7 @@ pub(crate) struct Roster {
 impl Roster {
     pub fn read(records: &dyn Records) -> Result<Self> {
         let entries = records.entries()?;
-        let mut cohort: Vec<usize> = (0..entries.len()).collect();
-        if cohort.len() > COHORT {
-            cohort.select_nth_unstable_by_key(COHORT, |&i| entries[i].digest);
-            cohort.truncate(COHORT);
-        }
-        cohort.sort_by_key(|&i| (entries[i].digest, i));
+        let cohort = lowest_digests(&entries, COHORT);
         let cohort_digest = digest_of(cohort.iter().map(|&i| entries[i].digest));
         let first_basis = entries.iter().position(|entry| entry.samples == 0);
         Ok(Self { fingerprint: records.fingerprint(), entries, cohort, cohort_digest, first_basis })
@@ -52,6 +47,17 @@ impl Roster {
             .ok()
             .map(|i| &self.entries[i])
     }
+}
+
+/// A fair sample of identities, in an order that depends only on their content.
+pub(crate) fn lowest_digests(entries: &[Entry], count: usize) -> Vec<usize> {
+    let mut chosen: Vec<usize> = (0..entries.len()).collect();
+    if chosen.len() > count {
+        chosen.select_nth_unstable_by_key(count, |&i| entries[i].digest);
+        chosen.truncate(count);
+    }
+    chosen.sort_by_key(|&i| (entries[i].digest, i));
+    chosen
 }
 
 #[derive(Clone, Copy)]
@@ -79,6 +85,7 @@ impl Catalog<'_> {
 pub(crate) trait Derived {
     /// Deletes the values of every kind that does not start with `prefix`.
     fn keep_only(&self, prefix: &str) -> Result<()>;
+    fn keys(&self, kind: &str) -> Result<Vec<Digest>>;
     fn put(&self, kind: &str, key: Digest, value: &[u8]) -> Result<()>;
     fn delete(&self, kind: &str, key: Digest) -> Result<()>;
 }

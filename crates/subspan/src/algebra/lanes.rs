@@ -58,6 +58,22 @@ impl Lanes {
         self.zip(other, |a, b| if a < b { a } else { b })
     }
 
+    /// Folds the lanes pairwise, in an order that is the same on every CPU.
+    #[inline(always)]
+    pub fn reduce(mut self, operation: impl Fn(f32, f32) -> f32) -> f32 {
+        for half in [16, 8, 4, 2, 1] {
+            for lane in 0..half {
+                self.0[lane] = operation(self.0[lane], self.0[lane + half]);
+            }
+        }
+        self.0[0]
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        self.reduce(f32::add)
+    }
+
     /// `then` where `self` is positive, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {
@@ -66,6 +82,12 @@ impl Lanes {
         }
         self
     }
+}
+
+/// Runs `work` with the best instruction set of this CPU. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
 }
 
 macro_rules! operators {

@@ -95,6 +95,11 @@ impl<T: Copy + Default> Matrix<T> {
         self
     }
 
+    pub(crate) fn map<U>(&self, change: impl Fn(T) -> U) -> Matrix<U> {
+        let values = self.values.iter().map(|&value| change(value)).collect();
+        Matrix { rows: self.rows, cols: self.cols, values }
+    }
+
     pub(crate) fn transposed(&self) -> Self {
         Self::from_fn(self.cols, self.rows, |i, j| self[(j, i)])
     }

@@ -4,6 +4,7 @@ mod dense;
 pub(crate) mod lanes;
 mod matrix;
 pub(crate) mod panels;
+pub(crate) mod single;
 
 pub(crate) use dense::*;
 pub use matrix::Matrix;

@@ -6,7 +6,8 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::lanes::{LANES, Lanes};
+use super::Matrix;
+use super::lanes::{LANES, Lanes, vectorised};
 
 /// One column of one panel. Narrow integers save memory traffic, and are widened on the fly.
 pub(crate) trait Column: Copy + Send + Sync {
@@ -29,6 +30,38 @@ impl<T: Copy + Send + Sync + Into<f32>> Column for [T; LANES] {
         }
         wide
     }
+}
+
+/// Packs the rows of `matrix`, and pads the last panel with zeros.
+pub(crate) fn pack(matrix: &Matrix<f32>) -> Vec<Lanes> {
+    let depth = matrix.cols();
+    let mut panels = vec![Lanes::ZERO; matrix.rows().div_ceil(LANES) * depth];
+    for (rows, panel) in matrix.values().chunks(LANES * depth).zip(panels.chunks_mut(depth)) {
+        for (lane, row) in rows.chunks(depth).enumerate() {
+            panel.iter_mut().zip(row).for_each(|(column, &value)| column.0[lane] = value);
+        }
+    }
+    panels
+}
+
+/// Rounds `panels · scale` to integers. It must fit them.
+pub(crate) fn narrow<T: Copy + Default>(
+    panels: &[Lanes],
+    scale: f32,
+    truncate: impl Fn(u32) -> T,
+) -> Vec<[T; LANES]> {
+    // Adding 1.5 · 2²³ leaves the rounded integer in the low bits; a saturating cast would not vectorise.
+    const ROUNDER: f32 = 12_582_912.0;
+    let mut narrow = vec![[T::default(); LANES]; panels.len()];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (narrow, wide) in narrow.as_flattened_mut().iter_mut().zip(bytemuck::cast_slice::<_, f32>(panels)) {
+                *narrow = truncate((wide * scale + ROUNDER).to_bits());
+            }
+        },
+    );
+    narrow
 }
 
 /// Multiplies `rows` (`n × depth`) by `panels` (`p × depth` columns) into `out` (`n × p`).

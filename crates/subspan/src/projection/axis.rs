@@ -1,6 +1,9 @@
 //! Resampling along one axis, `Y = P · X`, with `P` held as a band.
 
 use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+use quick_cache::sync::Cache;
 
 use super::Kernel;
 use crate::algebra::Matrix;
@@ -60,8 +63,16 @@ impl Kernel {
 }
 
 impl AxisWeights {
-    pub fn new(kernel: Kernel, inputs: usize, outputs: usize) -> Self {
-        Self::from_rows(inputs, rows(kernel, inputs, outputs, 0.0..inputs as f64))
+    /// Recent weights are kept: for a small picture, computing them takes longer than applying them.
+    pub fn shared(kernel: Kernel, inputs: usize, outputs: usize) -> Arc<Self> {
+        type Key = (Kernel, usize, usize);
+        static RECENT: LazyLock<Cache<Key, Arc<AxisWeights>>> = LazyLock::new(|| Cache::new(512));
+        RECENT.get(&(kernel, inputs, outputs)).unwrap_or_else(|| {
+            let rows = rows(kernel, inputs, outputs, 0.0..inputs as f64);
+            let weights = Arc::new(Self::from_rows(inputs, rows));
+            RECENT.insert((kernel, inputs, outputs), weights.clone());
+            weights
+        })
     }
 
     /// Any matrix, less the negligible weights at both ends of each row.

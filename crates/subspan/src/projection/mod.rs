@@ -6,12 +6,11 @@ mod axis;
 mod exact;
 mod kernel;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 pub(crate) use axis::{AxisWeights, window_matrix};
 pub(crate) use exact::LinearMap;
 pub use kernel::Kernel;
-use quick_cache::sync::Cache;
 
 use crate::shape::Size;
 
@@ -24,16 +23,7 @@ pub(crate) struct Projection {
 
 impl Projection {
     pub fn new(kernel: Kernel, from: Size, to: Size) -> Self {
-        // For a small picture, computing the weights takes longer than applying them.
-        type Key = (Kernel, usize, usize);
-        static RECENT: LazyLock<Cache<Key, Arc<AxisWeights>>> = LazyLock::new(|| Cache::new(512));
-        let axis = |inputs, outputs| {
-            RECENT.get(&(kernel, inputs, outputs)).unwrap_or_else(|| {
-                let weights = Arc::new(AxisWeights::new(kernel, inputs, outputs));
-                RECENT.insert((kernel, inputs, outputs), weights.clone());
-                weights
-            })
-        };
+        let axis = |inputs, outputs| AxisWeights::shared(kernel, inputs, outputs);
         Self { rows: axis(from.height, to.height), cols: axis(from.width, to.width) }
     }
 

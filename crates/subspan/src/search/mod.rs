@@ -1,5 +1,7 @@
 //! Finding the best few among many.
 
+mod scan;
 mod top;
 
+pub(crate) use scan::Directions;
 pub(crate) use top::{Scored, best};

@@ -1,11 +1,161 @@
-use super::*;
-pub(crate) fn rank(
-    catalog: Catalog<'_>,
-    queries: &[&Query],
-    options: &Options,
-) -> Result<Vec<Result<Ranking>>> {
-    papers::rank(catalog, queries, &Options { method: Method::Msm, ..*options })
+//! The default method. An identity is a soft subspace of what its samples would look like at the
+//! query's resolution, so that only what the query can show is compared.
+//!
+//! ```text
+//! samples → views → cues → summary ─┬→ metric (of the whole gallery)
+//!                                   └→ model ─→ scores → track → evidence
+//!          frames → cues → metric ─────────────↗
+//! ```
+
+macro_rules! t {
+    ($name:ident, $default:expr) => {{
+        static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| std::env::var(concat!("T_", stringify!($name))).map_or($default, |v| v.parse().unwrap()));
+        *V
+    }};
 }
-pub(crate) fn derive(_: Catalog<'_>, _: &dyn crate::catalog::Derived) -> Result<()> {
+
+mod batch;
+mod cues;
+mod evidence;
+mod first_pass;
+mod form;
+mod index;
+mod metric;
+mod model;
+mod sketch;
+mod stack;
+mod summary;
+mod track;
+mod views;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use batch::{Batch, Question};
+use first_pass::FirstPass;
+use form::Form;
+use index::Index;
+pub(crate) use sketch::derive;
+use track::total;
+
+use super::{Note, Options, Ranking};
+use crate::algebra::median;
+use crate::cache::Cached;
+use crate::catalog::Catalog;
+use crate::decision::confidence;
+use crate::error::{Error, Result};
+use crate::parallel;
+use crate::query::Query;
+use crate::search::{Scored, best};
+
+/// A gallery with more identities is searched through a shortlist.
+const SCORED_IN_FULL: usize = 512;
+/// Frames that go through the kernels together.
+const FRAMES_A_BATCH: usize = 64;
+
+/// The richest form of each identity, once each.
+struct Forms(BTreeSet<Form>);
+
+impl Cached for Forms {
+    fn bytes(&self) -> usize {
+        size_of::<Form>() * self.0.len()
+    }
+}
+
+/// Each query is asked once for every form that it shares with some identity: usually just one.
+///
+/// An identity enrolled in grey or from tiny crops would otherwise lose its own sharp, coloured
+/// queries, and win every dull one. So a verdict counts only if it was reached in its winner's form.
+pub(crate) fn rank(catalog: Catalog<'_>, queries: &[&Query], options: &Options) -> Result<Vec<Result<Ranking>>> {
+    let forms = catalog.cache.get_or_build(catalog.roster.fingerprint, || {
+        Ok(Forms(catalog.roster.entries.iter().map(|entry| Form::of(entry.shape)).collect()))
+    })?;
+    let (mut questions, mut asked) = (Vec::new(), Vec::new());
+    for query in queries {
+        let frames = query.frames();
+        let richest = frames.iter().map(|frame| Form::of(frame.shape())).reduce(Form::either);
+        let caps: BTreeSet<Form> = richest.iter().flat_map(|&own| forms.0.iter().map(move |form| form.shared(own))).collect();
+        asked.push((richest, caps.len()));
+        questions.extend(caps.into_iter().map(|cap| Question { frames, cap }));
+    }
+    let mut verdicts = questions.iter().zip(answer(catalog, &questions, options)?);
+    let rankings = asked.into_iter().map(|(richest, count)| {
+        let standing = |(question, ranking): &(&Question<'_>, Ranking)| {
+            let winner = Form::of(catalog.entry(ranking.matches[0].index).shape);
+            let counts = richest.is_some_and(|richest| winner.shared(richest) == question.cap);
+            if counts { ranking.confidence } else { -ranking.confidence }
+        };
+        let chosen = verdicts.by_ref().take(count).max_by(|a, b| standing(a).total_cmp(&standing(b)));
+        chosen.map(|(_, ranking)| ranking).ok_or(Error::NeedsPictures(options.method.name()))
+    });
+    Ok(rankings.collect())
+}
+
+fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -> Result<Vec<Ranking>> {
+    let everyone: Option<Vec<usize>> =
+        (options.exhaustive || catalog.len() <= SCORED_IN_FULL.max(options.top)).then(|| (0..catalog.len()).collect());
+    let (mut batches, mut first, mut frames) = (Vec::new(), 0, 0);
+    for (number, question) in questions.iter().enumerate() {
+        frames += question.frames.len();
+        if frames >= FRAMES_A_BATCH || number + 1 == questions.len() {
+            batches.push(&questions[first..=number]);
+            (first, frames) = (number + 1, 0);
+        }
+    }
+    // What all batches share is built first, so that no two threads build it at once.
+    if batches.len() > 1 {
+        for form in questions.iter().flat_map(Question::forms).collect::<BTreeSet<_>>() {
+            let index = Index::of(catalog, form)?;
+            if let Some(everyone) = everyone.as_ref().filter(|everyone| everyone.len() <= SCORED_IN_FULL) {
+                index.models(catalog, everyone)?;
+            }
+        }
+        for form in questions.iter().filter(|_| everyone.is_none()).map(sketch_form).collect::<BTreeSet<_>>() {
+            FirstPass::of(catalog, form)?;
+        }
+    }
+    let rankings = parallel::map("comparing", batches, |questions| {
+        let mut batch = Batch::new(catalog, questions)?;
+        match &everyone {
+            Some(everyone) => batch.score(0..questions.len(), everyone)?,
+            None => score_shortlists(catalog, questions, options.top, &mut batch)?,
+        }
+        (0..questions.len()).map(|question| judge(catalog, &batch, question, options.top)).collect::<Result<Vec<_>>>()
+    })?;
+    let all: Vec<(Ranking, Vec<f32>)> = rankings.into_iter().flatten().collect();
+    if let Ok(path) = std::env::var("T_DUMP") {
+        use std::io::Write;
+        let v: Vec<f32> = all.iter().flat_map(|a| a.1.clone()).collect();
+        std::fs::OpenOptions::new().append(true).create(true).open(path)?.write_all(bytemuck::cast_slice(&v))?;
+    }
+    Ok(all.into_iter().map(|a| a.0).collect())
+}
+
+fn sketch_form(question: &Question<'_>) -> Form {
+    sketch::form_for(median(question.forms().map(|form| form.side)).unwrap_or(0))
+}
+
+fn score_shortlists(catalog: Catalog<'_>, questions: &[Question<'_>], top: usize, batch: &mut Batch<'_>) -> Result<()> {
+    let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
+    for (number, question) in questions.iter().enumerate() {
+        by_form.entry(sketch_form(question)).or_default().push(number);
+    }
+    for (form, numbers) in by_form {
+        let tracks: Vec<_> = numbers.iter().map(|&number| questions[number].frames).collect();
+        let longest = (t!(LONGEST, 64.0) as usize).max(top);
+        for (number, candidates) in numbers.into_iter().zip(FirstPass::of(catalog, form)?.candidates(&tracks, longest)) {
+            let near = candidates.partition_point(|c| (1.0 - c.score) < (1.0 - candidates[0].score) * f64::from(t!(NEAR, 1.0)));
+            let identities: Vec<usize> = candidates.iter().map(|c| c.index).take(near.max(top).max(t!(SHORTEST, 12.0) as usize)).collect();
+            batch.score(number..number + 1, &identities)?;
+        }
+    }
     Ok(())
+}
+
+fn judge(catalog: Catalog<'_>, batch: &Batch<'_>, question: usize, top: usize) -> Result<(Ranking, Vec<f32>)> {
+    let table = &batch.tables[question];
+    let joined = table.join();
+    let ranked = best(joined.scores.iter().map(|scores| total(scores).into()).enumerate(), top.max(12));
+    let (surprise, f) = evidence::surprise(catalog, batch, question, &joined, &ranked)?;
+    let matches = ranked.iter().map(|scored| Scored { index: table.identities[scored.index], ..*scored }).collect();
+    Ok((Ranking { matches, confidence: confidence(surprise), note: joined.frames_disagree.then_some(Note::FramesDisagree) }, f))
 }

@@ -120,6 +120,15 @@ impl Derived for Transaction<'_> {
         )
     }
 
+    fn keys(&self, kind: &str) -> Result<Vec<Digest>> {
+        self.with(|connection| {
+            Ok(connection
+                .prepare_cached("SELECT key FROM derived WHERE kind = ?")?
+                .query_map([kind], |row| row.get(0).map(Digest::from_be_bytes))?
+                .collect::<Result<_, _>>()?)
+        })
+    }
+
     fn put(&self, kind: &str, key: Digest, value: &[u8]) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)",

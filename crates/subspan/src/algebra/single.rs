@@ -1,0 +1,61 @@
+//! Products and Cholesky factors in f32, for work that is repeated for every identity.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::matmul;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Accum, Mat, MatRef, Par};
+
+use super::Matrix;
+use crate::error::{Degenerate, Result};
+
+pub(crate) fn product(a: MatRef<'_, f32>, b: MatRef<'_, f32>) -> Matrix<f32> {
+    let mut out = Matrix::zeros(a.nrows(), b.ncols());
+    add_product(&mut out, a, b);
+    out
+}
+
+pub(crate) fn add_product(sum: &mut Matrix<f32>, a: MatRef<'_, f32>, b: MatRef<'_, f32>) {
+    matmul(sum.view_mut(), Accum::Add, a, b, 1.0, Par::Seq);
+}
+
+/// `L⁻¹`, where `L Lᵀ = S + ridge · trace(S) · I`. A zero `S` gives the identity.
+pub(crate) fn inverse_factor(s: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>> {
+    let n = s.rows();
+    let trace: f32 = (0..n).map(|i| s[(i, i)]).sum();
+    let shift = if trace > 1e-20 { ridge * trace } else { 1.0 };
+    let mut factor = s.t().to_owned();
+    (0..n).for_each(|i| factor[(i, i)] += shift);
+    let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f32>(n, Par::Seq, Default::default()));
+    let stack = MemStack::new(&mut scratch);
+    cholesky_in_place(factor.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+        .map_err(|_| Degenerate::NoConvergence)?;
+    let mut inverse = Mat::zeros(n, n);
+    invert_lower_triangular(inverse.as_mut(), factor.as_ref(), Par::Seq);
+    let mut rows = Matrix::zeros(n, n);
+    rows.view_mut().copy_from(&inverse);
+    Ok(rows)
+}
+
+/// `chol(A Aᵀ + ridge · ‖A‖² · I)⁻¹ A`: orthonormal rows, but for directions weaker than the ridge, which fade.
+pub(crate) fn softly_orthonormal(a: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>> {
+    Ok(product(inverse_factor(&product(a.view(), a.t()), ridge)?.view(), a.view()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::algebra::{gram, singular_values};
+    use crate::testing::random_matrix;
+
+    #[test]
+    fn each_direction_keeps_its_share_of_itself_and_the_ridge() {
+        let a = random_matrix(20, 50, 1);
+        let energies = singular_values(&gram(&a)).unwrap();
+        let ridge = 0.01 * energies.iter().sum::<f64>();
+        let soft = softly_orthonormal(&a.map(|value| value as f32), 0.01).unwrap().map(f64::from);
+        for (found, energy) in singular_values(&gram(&soft)).unwrap().iter().zip(energies) {
+            assert!((found - energy / (energy + ridge)).abs() < 1e-5);
+        }
+    }
+}

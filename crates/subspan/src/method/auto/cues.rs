@@ -1,0 +1,283 @@
+//! Four descriptions of a tiny picture, each a vector of unit length that favours the centre.
+//!
+//! Edges and pixels say what is where. The other two are the same for a picture and its mirror
+//! image, which carries an identity across poses and lights that its samples lack.
+
+use std::sync::{Arc, OnceLock};
+
+use super::form::{Form, LADDER, carry};
+use super::stack::Stack;
+use crate::algebra::lanes::{Lanes, vectorised};
+use crate::projection::{AxisWeights, Kernel};
+
+pub(super) const CUES: usize = 4;
+/// The length of the edge cue.
+pub(super) const EDGES: usize = CELLS * CELLS * DIRECTIONS;
+
+const CELLS: usize = 6;
+const DIRECTIONS: usize = 8;
+/// Smaller pictures are enlarged to this before their gradients are taken.
+const EDGE_SIDE: usize = 12;
+const COLOUR_SIDE: usize = 6;
+const TONE_SIDE: usize = 8;
+const HUES: usize = 6;
+
+/// Edges, pixels, folded edges and tones.
+pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
+    let (plan, grey) = (Plan::of(stack.form), stack.grey());
+    let cells = plan.edge_cells(&grey);
+    let colours = (stack.form.channels > 1).then(|| stack.resampled(&plan.to_colours));
+    let tones = stack.resampled(&plan.to_tones).levelled();
+    let grey_tones = tones.grey();
+    vectorised(
+        #[inline(always)]
+        || {
+            let folded = unit_of_roots(folded(&cells));
+            let mut both = unit(plan.shading(&grey_tones));
+            both.extend(unit_of_roots(match colours {
+                Some(_) => plan.hue_histogram(&tones, &grey_tones),
+                None => plan.grey_histogram(&grey_tones),
+            }));
+            [unit_of_roots(cells), unit(plan.pixels(&grey, colours.as_ref())), folded, unit(both)]
+        },
+    )
+}
+
+/// The first cue alone, of grey pictures.
+pub(super) fn edges(grey: &Stack) -> Vec<Lanes> {
+    let cells = Plan::of(grey.form).edge_cells(grey);
+    vectorised(
+        #[inline(always)]
+        || unit_of_roots(cells),
+    )
+}
+
+/// What depends only on the rung.
+struct Plan {
+    to_edges: Option<Arc<AxisWeights>>,
+    to_colours: Arc<AxisWeights>,
+    to_tones: Arc<AxisWeights>,
+    /// For each gradient along an axis, its two cells and its weight in each.
+    taps: Vec<[(usize, f32); 2]>,
+    pixel_window: Vec<f32>,
+    colour_window: Vec<f32>,
+    tone_window: Vec<f32>,
+}
+
+/// The centre of pixel `index`, on an axis from −1 to 1.
+fn position(index: usize, side: usize) -> f32 {
+    (index as f32 + 0.5) / side as f32 * 2.0 - 1.0
+}
+
+fn window(side: usize) -> Vec<f32> {
+    let radius = |at: usize| position(at / side, side).powi(2) + position(at % side, side).powi(2);
+    (0..side * side).map(|at| (-t!(WINDOW, 0.75) * radius(at)).exp()).collect()
+}
+
+impl Plan {
+    fn of(form: Form) -> &'static Self {
+        static BY_RUNG: [OnceLock<Plan>; LADDER.len()] = [const { OnceLock::new() }; LADDER.len()];
+        let side = form.side;
+        BY_RUNG[form.index() / 2].get_or_init(|| {
+            let pool = |most: usize| AxisWeights::shared(Kernel::Bicubic, side, side.min(most));
+            let edge_side = t!(EDGESIDE, 12.0) as usize;
+            let gradients = side.max(edge_side) - 1;
+            let taps = (0..gradients).map(|index| {
+                let v = position(index, gradients);
+                // Cells are finer near the centre, where the thing is, than in the background.
+                let k = t!(FOVEA, 1.0);
+                let cell = CELLS as f32 * 0.5 * (1.0 + k) * v / (1.0 + k * v.abs()) + (CELLS - 1) as f32 / 2.0;
+                let first = cell.clamp(0.0, (CELLS - 2) as f32) as usize;
+                [first, first + 1].map(|at| (at, tent(cell, at) * (-t!(EWINDOW, 1.5) * v * v).exp()))
+            });
+            Self {
+                to_edges: (side < edge_side).then(|| carry(side, edge_side)),
+                to_colours: pool(COLOUR_SIDE),
+                to_tones: pool(TONE_SIDE),
+                taps: taps.collect(),
+                pixel_window: window(side),
+                colour_window: window(side.min(COLOUR_SIDE)),
+                tone_window: window(side.min(TONE_SIDE)),
+            }
+        })
+    }
+
+    /// How much gradient of each direction each cell has.
+    fn edge_cells(&self, grey: &Stack) -> Vec<Lanes> {
+        const DIAGONAL: f32 = std::f32::consts::FRAC_1_SQRT_2;
+        let enlarged = self.to_edges.as_ref().map(|weights| grey.resampled(weights));
+        let Stack { form: Form { side, .. }, values } = enlarged.as_ref().unwrap_or(grey);
+        let mut cells = vec![Lanes::ZERO; EDGES];
+        let cut = t!(CUT, DIAGONAL);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (y, row_taps) in self.taps.iter().enumerate() {
+                    let (above, below) = (&values[y * side..][..*side], &values[(y + 1) * side..][..*side]);
+                    let mut row = [Lanes::ZERO; CELLS * DIRECTIONS];
+                    for (x, taps) in self.taps.iter().enumerate() {
+                        let (a, b) = (below[x + 1] - above[x], below[x] - above[x + 1]);
+                        // Only the two directions nearest to the gradient exceed this.
+                        let floor = (a * a + b * b).sqrt() * cut;
+                        let along = [(a - b) * DIAGONAL, a, (a + b) * DIAGONAL, b];
+                        for (direction, &along) in along.iter().enumerate() {
+                            let forward = (along - floor).max(Lanes::ZERO);
+                            let backward = (Lanes::ZERO - along - floor).max(Lanes::ZERO);
+                            for &(cell, weight) in taps {
+                                row[cell * DIRECTIONS + direction] += forward * weight;
+                                row[cell * DIRECTIONS + direction + 4] += backward * weight;
+                            }
+                        }
+                    }
+                    for &(cell, weight) in row_taps {
+                        for (sum, &value) in cells[cell * row.len()..].iter_mut().zip(&row) {
+                            *sum += value * weight;
+                        }
+                    }
+                }
+            },
+        );
+        cells
+    }
+
+    #[inline(always)]
+    fn pixels(&self, grey: &Stack, colours: Option<&Stack>) -> Vec<Lanes> {
+        let mut cue = centred(grey.values.clone(), &self.pixel_window);
+        if let Some(colours) = colours {
+            // Pooling leaves fewer values, which would otherwise count for less.
+            let gain = grey.form.side as f32 / colours.form.side as f32 * t!(COLOUR, 1.0);
+            for (&[r, g, b], weight) in colours.values.as_chunks().0.iter().zip(&self.colour_window) {
+                cue.extend([(r - g) * (gain * weight), ((r + g) * 0.5 - b) * (gain * weight)]);
+            }
+        }
+        cue
+    }
+
+    /// The left half of a coarse picture plus its mirror image, with dark parts brought out.
+    #[inline(always)]
+    fn shading(&self, grey: &Stack) -> Vec<Lanes> {
+        let (side, mut roots) = (grey.form.side, grey.values.clone());
+        for value in &mut roots {
+            *value = (*value + 0.01).sqrt();
+        }
+        let mut cue = Vec::with_capacity(side * side);
+        for row in centred(roots, &self.tone_window).chunks_exact(side) {
+            for x in 0..side.div_ceil(2) {
+                cue.push(row[x] + row[side - 1 - x]);
+            }
+        }
+        cue
+    }
+
+    /// Eight levels of brightness in each of four bands from top to bottom.
+    #[inline(always)]
+    fn grey_histogram(&self, grey: &Stack) -> Vec<Lanes> {
+        const BANDS: usize = 4;
+        let (side, mut counts) = (grey.form.side, vec![Lanes::ZERO; BANDS * 8]);
+        for (at, (&value, weight)) in grey.values.iter().zip(&self.tone_window).enumerate() {
+            let levels = tents::<8>(value / (value + 1.0));
+            let band = (position(at / side, side) + 1.0) / 2.0 * (BANDS - 1) as f32;
+            for (index, counts) in counts.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                for (count, &level) in counts.iter_mut().zip(&levels) {
+                    *count += level * (weight * tent(band, index));
+                }
+            }
+        }
+        counts
+    }
+
+    /// Five levels of brightness for each cell of a grid of red against green and yellow against blue.
+    #[inline(always)]
+    fn hue_histogram(&self, colour: &Stack, grey: &Stack) -> Vec<Lanes> {
+        const LEVELS: usize = 5;
+        let mut pixels = Vec::with_capacity(grey.values.len());
+        let gain = t!(HUEGAIN, 8.0);
+        for ((&[r, g, b], &grey), &weight) in colour.values.as_chunks().0.iter().zip(&grey.values).zip(&self.tone_window) {
+            let levels = tents::<LEVELS>(grey / (grey + 1.0));
+            pixels.push((tents::<HUES>(balance(r, g, gain)), tents::<HUES>(balance((r + g) * 0.5, b, gain)), levels, weight));
+        }
+        let mut counts = Vec::with_capacity(HUES * HUES * LEVELS);
+        for hue in 0..HUES * HUES {
+            let mut sums = [Lanes::ZERO; LEVELS];
+            for (reds, yellows, levels, weight) in &pixels {
+                let share = reds[hue / HUES] * yellows[hue % HUES] * *weight;
+                for level in 0..LEVELS {
+                    sums[level] += share * levels[level];
+                }
+            }
+            counts.extend(sums);
+        }
+        counts
+    }
+}
+
+/// From 0 where `b` dominates to 1 where `a` does, and most sensitive to pale colours.
+#[inline(always)]
+fn balance(a: Lanes, b: Lanes, gain: f32) -> Lanes {
+    let contrast = (a - b) * gain / (a + b + 0.2);
+    contrast * 0.5 / (contrast * contrast + 1.0).sqrt() + 0.5
+}
+
+/// The share of something at `position` that falls to `bin`.
+#[inline(always)]
+fn tent(position: f32, bin: usize) -> f32 {
+    (1.0 - (position - bin as f32).abs()).max(0.0)
+}
+
+/// Spreads values from 0 to 1 over `BINS` bins.
+#[inline(always)]
+fn tents<const BINS: usize>(value: Lanes) -> [Lanes; BINS] {
+    let mut shares = [value * (BINS - 1) as f32; BINS];
+    for (bin, share) in shares.iter_mut().enumerate() {
+        *share = (Lanes::splat(1.0) - (*share - bin as f32).abs()).max(Lanes::ZERO);
+    }
+    shares
+}
+
+/// The left cells, each plus its mirror image on the right.
+#[inline(always)]
+fn folded(cells: &[Lanes]) -> Vec<Lanes> {
+    let mut cue = Vec::with_capacity(EDGES / 2);
+    for row in cells.chunks_exact(CELLS * DIRECTIONS) {
+        for at in 0..row.len() / 2 {
+            let (cell, direction) = (CELLS - 1 - at / DIRECTIONS, (12 - at % DIRECTIONS) % DIRECTIONS);
+            cue.push(row[at] + row[cell * DIRECTIONS + direction]);
+        }
+    }
+    cue
+}
+
+#[inline(always)]
+fn centred(mut values: Vec<Lanes>, window: &[f32]) -> Vec<Lanes> {
+    let mut mean = Lanes::ZERO;
+    for &value in &values {
+        mean += value;
+    }
+    mean = mean / values.len() as f32;
+    for (value, &weight) in values.iter_mut().zip(window) {
+        *value = (*value - mean) * weight;
+    }
+    values
+}
+
+/// Roots keep a few strong entries from drowning the rest.
+#[inline(always)]
+fn unit_of_roots(mut values: Vec<Lanes>) -> Vec<Lanes> {
+    for value in &mut values {
+        *value = value.sqrt();
+    }
+    unit(values)
+}
+
+#[inline(always)]
+fn unit(mut values: Vec<Lanes>) -> Vec<Lanes> {
+    let mut energy = Lanes::splat(1e-9);
+    for &value in &values {
+        energy += value * value;
+    }
+    let gain = Lanes::splat(1.0) / energy.sqrt();
+    for value in &mut values {
+        *value = *value * gain;
+    }
+    values
+}

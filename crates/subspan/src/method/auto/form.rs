@@ -1,0 +1,121 @@
+//! The ladder of square sizes at which queries and identities meet, and the way onto it.
+
+use std::sync::{Arc, LazyLock};
+
+use quick_cache::sync::Cache;
+
+use crate::algebra::{Matrix, product, svd};
+use crate::frame::{Frame, luma, range};
+use crate::identity::Sample;
+use crate::projection::{AxisWeights, Kernel, Projection};
+use crate::shape::{Shape, Size};
+
+/// Past 16 pixels, errors of position outweigh the detail gained.
+pub(super) const LADDER: [usize; 8] = [5, 6, 7, 8, 9, 10, 12, 16];
+/// The side of the sharp picture that every small one is taken to be shrunk from.
+const SCENE: usize = 96;
+
+/// A rung of the ladder, in grey or colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Form {
+    pub side: usize,
+    pub channels: usize,
+}
+
+impl Form {
+    /// The richest form that a picture of this shape can fill.
+    pub fn of(shape: Shape) -> Self {
+        let rung = LADDER.into_iter().rfind(|&side| side <= shape.size.short_side().min(t!(MAXSIDE, 16.0) as usize));
+        Self { side: rung.unwrap_or(LADDER[0]), channels: shape.channels }
+    }
+
+    /// What both have.
+    pub fn shared(self, other: Self) -> Self {
+        Self { side: self.side.min(other.side), channels: self.channels.min(other.channels) }
+    }
+
+    /// What either has.
+    pub fn either(self, other: Self) -> Self {
+        Self { side: self.side.max(other.side), channels: self.channels.max(other.channels) }
+    }
+
+    /// A different small number for each form.
+    pub fn index(self) -> usize {
+        2 * LADDER.partition_point(|&side| side < self.side) + self.channels / 3
+    }
+
+    pub fn values(self) -> usize {
+        self.side * self.side * self.channels
+    }
+
+    /// A frame in this form. Values below zero are no amount of light, so the least becomes black.
+    pub fn frame(self, frame: &Frame) -> Vec<f32> {
+        let black = range(frame.values()).0.min(0.0);
+        self.resampled(frame.values(), frame.shape(), -black, 2 * self.side)
+    }
+
+    /// A sample in this form, in its own unit of brightness.
+    pub fn sample(self, sample: &Sample) -> Vec<f32> {
+        self.resampled(&sample.levels, sample.shape, sample.offset.max(0.0) / sample.step, self.side)
+    }
+
+    /// An axis of up to `sharp_up_to` pixels is carried, so that it is not blurred a second time.
+    fn resampled<T: Copy + Into<f32>>(
+        self,
+        values: &[T],
+        shape: Shape,
+        lift: f32,
+        sharp_up_to: usize,
+    ) -> Vec<f32> {
+        let axis = |from| match from {
+            _ if from <= sharp_up_to => carry(from, self.side),
+            _ => AxisWeights::shared(Kernel::Bicubic, from, self.side),
+        };
+        let mut values = if shape.size == Size::new(self.side, self.side) {
+            values.iter().map(|&value| value.into()).collect()
+        } else {
+            Projection { rows: axis(shape.size.height), cols: axis(shape.size.width) }
+                .apply(values, shape.channels)
+        };
+        values.iter_mut().for_each(|value| *value += lift);
+        match (shape.channels, self.channels) {
+            (3, 1) => values.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect(),
+            (1, 3) => values.iter().flat_map(|&grey| [grey; 3]).collect(),
+            _ => values,
+        }
+    }
+}
+
+/// `P_to · P_from⁺`: the least scene that shrinks to `from` pixels, shrunk to `to` instead.
+pub(super) fn carry(from: usize, to: usize) -> Arc<AxisWeights> {
+    static KNOWN: LazyLock<Cache<(usize, usize), Arc<AxisWeights>>> = LazyLock::new(|| Cache::new(1024));
+    KNOWN.get(&(from, to)).unwrap_or_else(|| {
+        let p = svd(&Kernel::Bicubic.matrix(SCENE, from)).expect("shrinking is well conditioned");
+        let scaled = Matrix::from_fn(from, from, |i, j| p.left[(i, j)] / p.values[i]);
+        let lift = product(p.right.t(), scaled.view());
+        let mut carried = product(Kernel::Bicubic.matrix(SCENE, to).view(), lift.view());
+        // A flat picture stays flat.
+        for row in carried.each_row_mut() {
+            crate::algebra::scale(row, 1.0 / row.iter().sum::<f64>());
+        }
+        let weights = Arc::new(AxisWeights::from_matrix(&carried));
+        KNOWN.insert((from, to), weights.clone());
+        weights
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn carrying_a_small_frame_is_like_shrinking_the_scene() {
+        let wave = |at: usize| 2.0 + (0.11 * (at % 96) as f32).sin() * (0.07 * (at / 96) as f32).cos();
+        let scene = Frame::new(Size::new(96, 96).with_channels(1), (0..96 * 96).map(wave).collect()).unwrap();
+        let expected = scene.resized(Size::new(10, 10), Kernel::Bicubic);
+        let small = scene.resized(Size::new(14, 11), Kernel::Bicubic);
+        let carried = Form::of(small.shape()).frame(&small);
+        assert_eq!(carried.len(), 100);
+        assert!(carried.iter().zip(expected.values()).all(|(a, b)| (a - b).abs() < 0.02));
+    }
+}

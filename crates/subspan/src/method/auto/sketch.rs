@@ -1,0 +1,96 @@
+//! An identity's mean edge cue in a few hundred bytes: all that the first pass knows of it.
+//!
+//! A large gallery keeps these in its file, so that a query need not read every sample.
+
+use std::collections::{HashMap, HashSet};
+
+use super::cues::{EDGES, edges};
+use super::form::Form;
+use super::stack::Stack;
+use crate::algebra::lanes::{LANES, Lanes};
+use crate::cache::Cached;
+use crate::catalog::{Catalog, Derived};
+use crate::error::Result;
+use crate::identity::{Digest, Sample};
+use crate::parallel;
+
+/// Change the number whenever [`Sketch::of`] would give other bytes.
+const KIND: &str = "sketch 1";
+/// Sketches are made at these sides. They are coarse enough to serve the rungs between.
+const SIDES: [usize; 3] = [6, 8, 12];
+/// Identities sketched before their sketches are written, which bounds memory.
+const BATCH: usize = 4096;
+
+/// Each byte is the root of an entry, times 255.
+#[derive(Clone, Copy)]
+pub(super) struct Sketch([u8; EDGES]);
+
+impl Cached for Sketch {
+    fn bytes(&self) -> usize {
+        EDGES
+    }
+}
+
+/// The form of the sketches that serve frames of this side.
+pub(super) fn form_for(side: usize) -> Form {
+    Form { side: SIDES.into_iter().rfind(|&rung| rung <= side).unwrap_or(SIDES[0]), channels: 1 }
+}
+
+impl Sketch {
+    fn of(samples: &[Sample], form: Form) -> Self {
+        let pictures: Vec<Vec<f32>> = samples.iter().take(LANES).map(|sample| form.sample(sample)).collect();
+        // Unused lanes are black, and have no edges.
+        let cue: Vec<Lanes> = edges(&Stack::of(form, pictures.iter().map(Vec::as_slice)));
+        Self(std::array::from_fn(|k| ((cue[k].sum() / pictures.len() as f32).sqrt() * 255.0 + 0.5) as u8))
+    }
+
+    pub fn cue(&self) -> impl Iterator<Item = f32> {
+        self.0.iter().map(|&byte| (f32::from(byte) * (1.0 / 255.0)).powi(2))
+    }
+}
+
+/// Every identity's sketch: from the file where it has one, and otherwise from the samples.
+pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
+    let entries = &catalog.roster.entries;
+    let first_with: HashMap<Digest, usize> =
+        entries.iter().enumerate().rev().map(|(index, entry)| (entry.digest, index)).collect();
+    let (mut sketches, mut is_known) = (vec![Sketch([0; EDGES]); entries.len()], vec![false; entries.len()]);
+    let rung = SIDES.partition_point(|&side| side < form.side);
+    catalog.records.derived(KIND, &mut |digest, value| {
+        if let (Some(&index), Some(&bytes)) = (first_with.get(&digest), value.as_chunks().0.get(rung)) {
+            (sketches[index], is_known[index]) = (Sketch(bytes), true);
+        }
+    })?;
+    let missing = sketches.iter_mut().enumerate().filter(|(index, _)| !is_known[*index]);
+    parallel::map("preparing", missing, |(index, sketch)| {
+        let build = || Ok(Sketch::of(catalog.identity(index, LANES)?.samples(), form));
+        *sketch = *catalog.cache.get_or_build((entries[index].digest, form), build)?;
+        Ok(())
+    })?;
+    Ok(sketches)
+}
+
+/// Brings the stored sketches in line with the identities.
+pub(crate) fn derive(catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
+    store.keep_only(KIND)?;
+    let mut stale: HashSet<Digest> = store.keys(KIND)?.into_iter().collect();
+    let (mut seen, mut missing) = (HashSet::with_capacity(catalog.len()), Vec::new());
+    if catalog.len() > super::SCORED_IN_FULL {
+        for (index, entry) in catalog.roster.entries.iter().enumerate() {
+            if entry.samples > 0 && seen.insert(entry.digest) && !stale.remove(&entry.digest) {
+                missing.push(index);
+            }
+        }
+    }
+    stale.into_iter().try_for_each(|digest| store.delete(KIND, digest))?;
+    for batch in missing.chunks(BATCH) {
+        let sketched = parallel::map("sketching", batch, |&index| {
+            let identity = catalog.identity(index, LANES)?;
+            Ok(SIDES.map(|side| Sketch::of(identity.samples(), form_for(side)).0))
+        })?;
+        for (&index, bytes) in batch.iter().zip(sketched) {
+            store.put(KIND, catalog.entry(index).digest, bytes.as_flattened())?;
+        }
+    }
+    Ok(())
+}

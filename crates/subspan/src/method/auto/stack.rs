@@ -1,0 +1,78 @@
+//! Up to [`LANES`] small square pictures, one in each SIMD lane. No lane ever affects another.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::form::Form;
+use crate::algebra::lanes::{LANES, Lanes, vectorised};
+use crate::frame::LUMA;
+use crate::projection::AxisWeights;
+
+/// `side × side × channels` values.
+#[derive(Clone)]
+pub(super) struct Stack {
+    pub form: Form,
+    pub values: Vec<Lanes>,
+}
+
+impl Stack {
+    pub fn zeros(form: Form) -> Self {
+        Self { form, values: vec![Lanes::ZERO; form.values()] }
+    }
+
+    /// Picture `i` goes to lane `i`, levelled.
+    pub fn of<'a>(form: Form, pictures: impl Iterator<Item = &'a [f32]>) -> Self {
+        let mut stack = Self::zeros(form);
+        for (lane, picture) in (0..LANES).zip(pictures) {
+            stack.values.iter_mut().zip(picture).for_each(|(lanes, &value)| lanes.0[lane] = value);
+        }
+        stack.levelled()
+    }
+
+    /// No value below black, and a mean of 1, so that the brightness scale does not matter.
+    pub fn levelled(mut self) -> Self {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut sum = Lanes::splat(1e-30);
+                for value in &mut self.values {
+                    *value = value.max(Lanes::ZERO);
+                    sum += *value;
+                }
+                let gain = Lanes::splat(self.values.len() as f32) / sum;
+                for value in &mut self.values {
+                    *value = *value * gain;
+                }
+            },
+        );
+        self
+    }
+
+    pub fn grey(&self) -> Self {
+        if self.form.channels == 1 {
+            return self.clone();
+        }
+        let mut grey = Self::zeros(Form { channels: 1, ..self.form });
+        vectorised(
+            #[inline(always)]
+            || {
+                for (grey, &[r, g, b]) in grey.values.iter_mut().zip(self.values.as_chunks().0) {
+                    *grey = r * LUMA[0] + g * LUMA[1] + b * LUMA[2];
+                }
+            },
+        );
+        grey
+    }
+
+    /// Both axes through the same weights.
+    pub fn resampled(&self, axis: &AxisWeights) -> Self {
+        let Form { side, channels } = self.form;
+        let mut flattened = vec![Lanes::ZERO; axis.outputs() * side * channels];
+        axis.apply::<f32>(cast_slice(&self.values), side * channels * LANES, cast_slice_mut(&mut flattened));
+        let mut out = Self::zeros(Form { side: axis.outputs(), channels });
+        let rows = out.values.chunks_exact_mut(axis.outputs() * channels);
+        for (source, target) in flattened.chunks_exact(side * channels).zip(rows) {
+            axis.apply::<f32>(cast_slice(source), channels * LANES, cast_slice_mut(target));
+        }
+        out
+    }
+}

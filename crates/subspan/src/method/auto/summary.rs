@@ -1,0 +1,89 @@
+//! An identity's views, reduced to a few rows `A` for each cue: their mean, then rows whose `AᵀA` is
+//! nearly their covariance.
+
+use super::cues::{CUES, describe};
+use super::form::Form;
+use super::views::views;
+use crate::algebra::Matrix;
+use crate::algebra::lanes::{LANES, Lanes, vectorised};
+use crate::algebra::single::{product, softly_orthonormal};
+use crate::error::Result;
+use crate::identity::Sample;
+
+/// An identity with more is modelled on a fair sample of this many.
+pub(super) const SAMPLES_USED: usize = 128;
+
+pub(super) type Summary = Vec<Matrix<f32>>;
+
+pub(super) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
+    let views = views(&samples[..samples.len().min(SAMPLES_USED)], form);
+    let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
+    let ranks = [t!(R0, 64.0), t!(R1, 32.0), t!(R2, 32.0), t!(R3, 32.0)];
+    let summaries = (0..CUES).map(|cue| {
+        let blocks: Vec<_> = described.iter().zip(&views).map(|(cues, views)| (&cues[cue][..], views.weights)).collect();
+        let (mean, deviations) = centre(&blocks);
+        let axes = leading_axes(&deviations, ranks[cue] as usize - 1)?;
+        Matrix::new(1 + axes.rows(), mean.len(), [&mean[..], axes.values()].concat())
+    });
+    summaries.collect()
+}
+
+/// The weighted mean, and `X` (`length × views`), for which `X Xᵀ` is the covariance.
+fn centre(blocks: &[(&[Lanes], Lanes)]) -> (Vec<f32>, Matrix<f32>) {
+    let length = blocks[0].0.len();
+    let (mut mean, mut x) = (vec![0.0; length], Matrix::zeros(length, blocks.len() * LANES));
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut roots = Vec::new();
+            for (_, weights) in blocks {
+                roots.push(weights.sqrt());
+            }
+            for (k, (mean, row)) in mean.iter_mut().zip(x.each_row_mut()).enumerate() {
+                let mut sum = Lanes::ZERO;
+                for (values, weights) in blocks {
+                    sum += values[k] * *weights;
+                }
+                *mean = sum.sum();
+                for ((out, (values, _)), &root) in row.as_chunks_mut().0.iter_mut().zip(blocks).zip(&roots) {
+                    *out = ((values[k] - *mean) * root).0;
+                }
+            }
+        },
+    );
+    (mean, x)
+}
+
+/// `Q Xᵀ`, where the rows of `Q` nearly span the leading mixtures of views.
+///
+/// One step of subspace iteration identifies as well as the eigenvectors do, at a fraction of the cost.
+fn leading_axes(x: &Matrix<f32>, count: usize) -> Result<Matrix<f32>> {
+    let count = count.min(x.rows());
+    let mut start = Matrix::zeros(x.rows(), count);
+    for (sums, row) in start.each_row_mut().zip(x.each_row()) {
+        for part in row.chunks(count) {
+            sums.iter_mut().zip(part).for_each(|(sum, value)| *sum += value);
+        }
+    }
+    // In f32, one Cholesky factor cannot resolve the weak mixtures; a second one can.
+    let q = softly_orthonormal(&softly_orthonormal(&product(start.t(), x.view()), 2e-6)?, 2e-6)?;
+    Ok(product(q.view(), x.t()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::algebra::{self, gram, norm};
+    use crate::testing::random_matrix;
+
+    #[test]
+    fn the_axes_hold_the_covariance_of_views_of_low_rank() {
+        let mixtures = random_matrix(12, 96, 2);
+        let fading = Matrix::from_fn(12, 96, |i, j| mixtures[(i, j)] * 0.75f64.powi(i as i32));
+        let x = algebra::product(random_matrix(70, 12, 1).view(), fading.view());
+        let axes = leading_axes(&x.map(|value| value as f32), 31).unwrap().map(f64::from);
+        let (mut found, expected) = (gram(&axes.transposed()), gram(&x));
+        algebra::add_scaled(found.values_mut(), -1.0, expected.values());
+        assert!(norm(found.values()) < 1e-3 * norm(expected.values()));
+    }
+}
