@@ -182,7 +182,7 @@ class Gallery:
 
     def export(self, folder: Path, *labels: str, bases: bool = False, rank: int | None = None, center: bool = False) -> int:
         """Writes pictures, or with `bases` .npy subspaces, to a new folder. Returns how many."""
-        fitting = {"rank": rank, "center": center} if bases else None
+        fitting = {"method": None, "rank": rank, "center": center} if bases else None
         return self._native.export(os.fspath(folder), [_label(label) for label in labels], fitting)["files"]
 
     def pictures(self, label: str) -> list[NDArray[np.float32]]:
@@ -191,7 +191,7 @@ class Gallery:
 
     def subspace(self, label: str, *, rank: int | None = None, center: bool = False) -> Subspace:
         """An identity's imported basis, or one fitted to its pictures."""
-        return Subspace(self._native.basis(_label(label), {"rank": rank, "center": center}))
+        return Subspace(self._native.basis(_label(label), {"method": None, "rank": rank, "center": center}))
 
     @property
     def entries(self) -> list[Entry]:

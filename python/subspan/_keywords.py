@@ -76,7 +76,7 @@ def reading(keywords: Reading, allowed: frozenset[str] = Reading.__optional_keys
 
 def asking(keywords: Asking) -> tuple[Asking, dict[str, Any]]:
     """The native options and reader's arguments."""
-    return keywords, reading(keywords, Asking.__optional_keys__)
+    return {"method": "auto", **keywords}, reading(keywords, Asking.__optional_keys__)
 
 
 def settings(detail: int, background: str, trim: bool, either_polarity: bool) -> dict[str, Any]:
