@@ -3,6 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::algebra::lanes::vectorised;
 use crate::algebra::median;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, range};
@@ -35,7 +36,7 @@ impl Sample {
             1.0
         };
         let mut levels = vec![0; frame.values().len()];
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 // Adding 2²³ leaves the rounded integer in the low bits; a saturating cast would not vectorise.

@@ -4,6 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatRef, Par, Side};
 
 use super::Matrix;
+use super::lanes::vectorised;
 use crate::error::{Degenerate, Error, Result};
 
 pub(crate) fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Matrix {
@@ -49,7 +50,7 @@ pub(crate) fn singular_values(matrix: &Matrix) -> Result<Vec<f64>> {
 }
 
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             // Separate sums let the compiler vectorise without reordering any one of them.
@@ -79,7 +80,7 @@ pub(crate) fn norm(vector: &[f64]) -> f64 {
 
 /// `target += factor · source`.
 pub(crate) fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || target.iter_mut().zip(source).for_each(|(t, s)| *t += factor * s),
     );

@@ -1,6 +1,6 @@
 //! One number from each of several independent problems, so that scalar code becomes SIMD code.
 //!
-//! Every operation is inlined, and takes the instruction set of the `pulp` dispatch around it.
+//! Every operation is inlined, and takes the instruction set of the [`vectorised`] call around it.
 
 use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
 
@@ -53,25 +53,15 @@ impl Lanes {
         self.zip(other, |a, b| if a > b { a } else { b })
     }
 
+    /// Adds the lanes pairwise, in an order that is the same on every CPU.
     #[inline(always)]
-    pub fn min(self, other: Self) -> Self {
-        self.zip(other, |a, b| if a < b { a } else { b })
-    }
-
-    /// Folds the lanes pairwise, in an order that is the same on every CPU.
-    #[inline(always)]
-    pub fn reduce(mut self, operation: impl Fn(f32, f32) -> f32) -> f32 {
+    pub fn sum(mut self) -> f32 {
         for half in [16, 8, 4, 2, 1] {
             for lane in 0..half {
-                self.0[lane] = operation(self.0[lane], self.0[lane + half]);
+                self.0[lane] += self.0[lane + half];
             }
         }
         self.0[0]
-    }
-
-    #[inline(always)]
-    pub fn sum(self) -> f32 {
-        self.reduce(f32::add)
     }
 
     /// `then` where `self` is positive, and `otherwise` elsewhere.
@@ -85,6 +75,8 @@ impl Lanes {
 }
 
 /// Runs `work` with the best instruction set of this CPU. Mark the closure `#[inline(always)]`.
+///
+/// Given straight to `pulp`, a closure is called through a shim that is compiled for the oldest CPU.
 #[inline(always)]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)

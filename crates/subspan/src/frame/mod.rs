@@ -9,6 +9,7 @@ mod trim;
 pub use picture::{Channels, Picture, Region, Values};
 pub use settings::{Background, Settings};
 
+use crate::algebra::lanes::vectorised;
 use crate::error::{Error, Result};
 use crate::projection::{Kernel, Projection};
 use crate::shape::{Shape, Size};
@@ -154,7 +155,7 @@ pub(crate) fn luma([r, g, b]: [f32; 3]) -> f32 {
 /// The least and the greatest of some values.
 pub(crate) fn range<T: Copy + PartialOrd + Into<f32>>(values: &[T]) -> (f32, f32) {
     const BLOCK: usize = 64;
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             let least = |a: T, b: T| if a < b { a } else { b };

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::picture::{Picture, Values, with_values};
 use super::{Frame, range, transparency, trim};
+use crate::algebra::lanes::vectorised;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::projection::{Kernel, Projection};
@@ -117,7 +118,7 @@ fn resample<T: Copy + PartialOrd + Into<f32>>(
     to: Size,
 ) -> Vec<f32> {
     if from == to {
-        return pulp::Arch::new().dispatch(
+        return vectorised(
             #[inline(always)]
             || values.iter().map(|&value| value.into()).collect(),
         );

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use quick_cache::sync::Cache;
 
 use super::Kernel;
+use crate::algebra::lanes::vectorised;
 use crate::algebra::Matrix;
 
 /// The weights that take `inputs` pixels of one axis to fewer or more.
@@ -105,7 +106,7 @@ impl AxisWeights {
 
     /// Resamples the first axis of `source` (`inputs × run`) into `target` (`outputs × run`).
     pub fn apply<T: Copy + Into<f32>>(&self, source: &[T], run: usize, target: &mut [f32]) {
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for ((first, band), target) in self.bands.iter().zip(target.chunks_exact_mut(run)) {

@@ -9,6 +9,7 @@ use super::index::Index;
 use super::model::Scores;
 use super::track::Table;
 use crate::algebra::Matrix;
+use crate::algebra::lanes::Lanes;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
@@ -81,7 +82,7 @@ impl<'a> Batch<'a> {
                 &group.cues[cue].values()[rows.start * length..rows.end * length]
             });
             let tiles = parallel::map("comparing", identities.chunks(PAIRS_A_STEP.div_ceil(rows.len())), |tile| {
-                let (mut scores, mut scratch) = (vec![Scores::default(); tile.len() * rows.len()], Vec::new());
+                let (mut scores, mut scratch) = (vec![Scores::default(); tile.len() * rows.len()], vec![Lanes::ZERO; rows.len()]);
                 for (model, out) in group.index.models(self.catalog, tile)?.iter().zip(scores.chunks_mut(rows.len())) {
                     model.score(frames, out, &mut scratch);
                 }
@@ -96,11 +97,5 @@ impl<'a> Batch<'a> {
             }
         }
         Ok(())
-    }
-
-    /// What an identity's own views score in one form.
-    pub fn own_score(&self, identity: usize, form: Form) -> Result<Scores> {
-        let group = &self.groups[self.groups.partition_point(|group| group.index.form < form)];
-        Ok(group.index.models(self.catalog, &[identity])?[0].own)
     }
 }

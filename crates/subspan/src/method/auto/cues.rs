@@ -10,6 +10,15 @@ use super::stack::Stack;
 use crate::algebra::lanes::{Lanes, vectorised};
 use crate::projection::{AxisWeights, Kernel};
 
+/// A cue's place in every list of cues.
+#[derive(Clone, Copy)]
+pub(super) enum Cue {
+    Edges,
+    Pixels,
+    FoldedEdges,
+    Tones,
+}
+
 pub(super) const CUES: usize = 4;
 /// The length of the edge cue.
 pub(super) const EDGES: usize = CELLS * CELLS * DIRECTIONS;
@@ -22,7 +31,6 @@ const COLOUR_SIDE: usize = 6;
 const TONE_SIDE: usize = 8;
 const HUES: usize = 6;
 
-/// Edges, pixels, folded edges and tones.
 pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
     let (plan, grey) = (Plan::of(stack.form), stack.grey());
     let cells = plan.edge_cells(&grey);
@@ -38,7 +46,12 @@ pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
                 Some(_) => plan.hue_histogram(&tones, &grey_tones),
                 None => plan.grey_histogram(&grey_tones),
             }));
-            [unit_of_roots(cells), unit(plan.pixels(&grey, colours.as_ref())), folded, unit(both)]
+            let mut cues = [const { Vec::new() }; CUES];
+            cues[Cue::Edges as usize] = unit_of_roots(cells);
+            cues[Cue::Pixels as usize] = unit(plan.pixels(&grey, colours.as_ref()));
+            cues[Cue::FoldedEdges as usize] = folded;
+            cues[Cue::Tones as usize] = unit(both);
+            cues
         },
     )
 }
@@ -71,27 +84,25 @@ fn position(index: usize, side: usize) -> f32 {
 
 fn window(side: usize) -> Vec<f32> {
     let radius = |at: usize| position(at / side, side).powi(2) + position(at % side, side).powi(2);
-    (0..side * side).map(|at| (-t!(WINDOW, 0.75) * radius(at)).exp()).collect()
+    (0..side * side).map(|at| (-radius(at)).exp()).collect()
 }
 
 impl Plan {
     fn of(form: Form) -> &'static Self {
         static BY_RUNG: [OnceLock<Plan>; LADDER.len()] = [const { OnceLock::new() }; LADDER.len()];
         let side = form.side;
-        BY_RUNG[form.index() / 2].get_or_init(|| {
+        BY_RUNG[form.rung()].get_or_init(|| {
             let pool = |most: usize| AxisWeights::shared(Kernel::Bicubic, side, side.min(most));
-            let edge_side = t!(EDGESIDE, 12.0) as usize;
-            let gradients = side.max(edge_side) - 1;
+            let gradients = side.max(EDGE_SIDE) - 1;
             let taps = (0..gradients).map(|index| {
                 let v = position(index, gradients);
                 // Cells are finer near the centre, where the thing is, than in the background.
-                let k = t!(FOVEA, 1.0);
-                let cell = CELLS as f32 * 0.5 * (1.0 + k) * v / (1.0 + k * v.abs()) + (CELLS - 1) as f32 / 2.0;
+                let cell = CELLS as f32 * v / (1.0 + v.abs()) + (CELLS - 1) as f32 / 2.0;
                 let first = cell.clamp(0.0, (CELLS - 2) as f32) as usize;
-                [first, first + 1].map(|at| (at, tent(cell, at) * (-t!(EWINDOW, 1.5) * v * v).exp()))
+                [first, first + 1].map(|at| (at, tent(cell, at) * (-1.5 * v * v).exp()))
             });
             Self {
-                to_edges: (side < edge_side).then(|| carry(side, edge_side)),
+                to_edges: (side < EDGE_SIDE).then(|| carry(side, EDGE_SIDE)),
                 to_colours: pool(COLOUR_SIDE),
                 to_tones: pool(TONE_SIDE),
                 taps: taps.collect(),
@@ -108,7 +119,6 @@ impl Plan {
         let enlarged = self.to_edges.as_ref().map(|weights| grey.resampled(weights));
         let Stack { form: Form { side, .. }, values } = enlarged.as_ref().unwrap_or(grey);
         let mut cells = vec![Lanes::ZERO; EDGES];
-        let cut = t!(CUT, DIAGONAL);
         vectorised(
             #[inline(always)]
             || {
@@ -118,7 +128,7 @@ impl Plan {
                     for (x, taps) in self.taps.iter().enumerate() {
                         let (a, b) = (below[x + 1] - above[x], below[x] - above[x + 1]);
                         // Only the two directions nearest to the gradient exceed this.
-                        let floor = (a * a + b * b).sqrt() * cut;
+                        let floor = (a * a + b * b).sqrt() * DIAGONAL;
                         let along = [(a - b) * DIAGONAL, a, (a + b) * DIAGONAL, b];
                         for (direction, &along) in along.iter().enumerate() {
                             let forward = (along - floor).max(Lanes::ZERO);
@@ -145,7 +155,7 @@ impl Plan {
         let mut cue = centred(grey.values.clone(), &self.pixel_window);
         if let Some(colours) = colours {
             // Pooling leaves fewer values, which would otherwise count for less.
-            let gain = grey.form.side as f32 / colours.form.side as f32 * t!(COLOUR, 1.0);
+            let gain = grey.form.side as f32 / colours.form.side as f32;
             for (&[r, g, b], weight) in colours.values.as_chunks().0.iter().zip(&self.colour_window) {
                 cue.extend([(r - g) * (gain * weight), ((r + g) * 0.5 - b) * (gain * weight)]);
             }
@@ -191,10 +201,9 @@ impl Plan {
     fn hue_histogram(&self, colour: &Stack, grey: &Stack) -> Vec<Lanes> {
         const LEVELS: usize = 5;
         let mut pixels = Vec::with_capacity(grey.values.len());
-        let gain = t!(HUEGAIN, 8.0);
         for ((&[r, g, b], &grey), &weight) in colour.values.as_chunks().0.iter().zip(&grey.values).zip(&self.tone_window) {
             let levels = tents::<LEVELS>(grey / (grey + 1.0));
-            pixels.push((tents::<HUES>(balance(r, g, gain)), tents::<HUES>(balance((r + g) * 0.5, b, gain)), levels, weight));
+            pixels.push((tents::<HUES>(balance(r, g)), tents::<HUES>(balance((r + g) * 0.5, b)), levels, weight));
         }
         let mut counts = Vec::with_capacity(HUES * HUES * LEVELS);
         for hue in 0..HUES * HUES {
@@ -213,8 +222,8 @@ impl Plan {
 
 /// From 0 where `b` dominates to 1 where `a` does, and most sensitive to pale colours.
 #[inline(always)]
-fn balance(a: Lanes, b: Lanes, gain: f32) -> Lanes {
-    let contrast = (a - b) * gain / (a + b + 0.2);
+fn balance(a: Lanes, b: Lanes) -> Lanes {
+    let contrast = (a - b) * 10.0 / (a + b + 0.2);
     contrast * 0.5 / (contrast * contrast + 1.0).sqrt() + 0.5
 }
 

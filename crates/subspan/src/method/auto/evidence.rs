@@ -1,31 +1,75 @@
 //! How surprising a best match would be, were the query a stranger.
-use super::batch::Batch;
-use super::model::Scores;
-use super::track::{Joined, total};
-use crate::catalog::Catalog;
-use crate::error::Result;
-use crate::search::Scored;
+//!
+//! The evidence mixes the match's lead over its rivals, which is what counts in a crowd, with its
+//! own fit, which is all there is in a gallery of one.
 
-pub(super) fn surprise(catalog: Catalog<'_>, batch: &Batch<'_>, question: usize, joined: &Joined, ranked: &[Scored]) -> Result<(f64, Vec<f32>)> {
-    let table = &batch.tables[question];
-    let place = ranked[0].index;
-    let winner = table.identities[place];
-    let mut own = Scores::default();
-    let mut side = 0.0;
-    for (&form, weight) in table.forms.iter().zip(&joined.weights) {
-        let o = batch.own_score(winner, form)?;
-        (0..4).for_each(|c| own[c] += weight * o[c]);
-        side += weight * form.side as f32;
+use super::cues::{CUES, Cue};
+use super::model::Scores;
+use crate::algebra::mean;
+use crate::search::best;
+
+const RIVALS: usize = 3;
+/// The odds against a stranger grow by a factor of e with this much more evidence.
+const SPREAD: f64 = 0.36;
+/// The odds against a stranger reaching the bar.
+const ODDS_AT_BAR: f64 = 19.0;
+
+/// By the number of identities: the share of the fit in the evidence, then the bar for an identity
+/// with many samples, and for one with a single sample. `docs/accuracy.md` says how they were set.
+///
+/// The bar is highest around five: a stranger often resembles one identity, and none of its rivals.
+const BARS: [(f64, [f64; 3]); 7] = [
+    (1.0, [1.0, 1.70, 1.33]),
+    (2.0, [0.6, 1.78, 1.36]),
+    (3.0, [0.55, 1.98, 1.65]),
+    (5.0, [0.5, 2.18, 1.88]),
+    (10.0, [0.35, 1.92, 1.82]),
+    (30.0, [0.1, 1.25, 1.45]),
+    (1000.0, [0.03, 1.0, 1.3]),
+];
+
+/// A query's best match.
+pub(super) struct Winner<'a> {
+    /// The track's scores against every identity that was scored.
+    pub scores: &'a [Scores],
+    /// The winner's place among them.
+    pub place: usize,
+    pub samples: usize,
+    /// The share of the track that was compared in colour.
+    pub colour: f32,
+}
+
+impl Winner<'_> {
+    /// Minus the log of the chance that a stranger has as much evidence, among so many `identities`.
+    pub fn surprise(&self, identities: usize) -> f64 {
+        let [share, many, one] = bars(identities as f64);
+        let evidence = share * self.fit() + (1.0 - share) * self.lead();
+        let bar = many + (one - many) / self.samples as f64;
+        (ODDS_AT_BAR * ((evidence - bar) / SPREAD).exp()).ln_1p()
     }
-    let mut f = vec![catalog.len() as f32, catalog.entry(winner).samples as f32, joined.weights.iter().map(|w| w * w).sum(), side, table.forms[0].channels as f32];
-    f.extend(joined.scores[place]);
-    f.extend(own);
-    for cue in 0..4 {
-        let r = crate::search::best(joined.scores.iter().enumerate().filter(|(i, _)| *i != place).map(|(i, s)| (i, s[cue].into())), 3);
-        f.extend((0..3).map(|i| r.get(i).map_or(f32::NAN, |s| s.score as f32)));
+
+    /// Each cue has its own rivals, so a match leads only as far as all cues agree on it.
+    fn lead(&self) -> f64 {
+        let lead = |cue: usize| {
+            let all = self.scores.iter().map(|scores| f64::from(scores[cue])).enumerate();
+            let rivals = best(all.filter(|(place, _)| *place != self.place), RIVALS);
+            f64::from(self.scores[self.place][cue]) - mean(rivals.iter().map(|rival| rival.score))
+        };
+        (0..CUES).map(lead).sum()
     }
-    f.extend((0..12).map(|i| ranked.get(i).map_or(f32::NAN, |s| s.score as f32)));
-    let s1 = total(&joined.scores[place]) as f64;
-    let lead = (s1 - crate::algebra::mean(ranked.iter().skip(1).take(3).map(|s| s.score))) / s1.max(1e-6).sqrt();
-    Ok((lead * 8.0, f))
+
+    /// The mirror-blind cues lose least to a change of pose or light, so their level says most.
+    /// Plain edges cap it, or a mirror image would fit perfectly.
+    fn fit(&self) -> f64 {
+        let of = |cue: Cue| self.scores[self.place][cue as usize];
+        // Colour has more to get wrong, and scores lower.
+        f64::from(of(Cue::FoldedEdges).min(1.5 * of(Cue::Edges)) + 0.5 * of(Cue::Tones) + 0.3 * self.colour)
+    }
+}
+
+fn bars(identities: f64) -> [f64; 3] {
+    let next = BARS.partition_point(|(count, _)| *count < identities).clamp(1, BARS.len() - 1);
+    let ((fewer, below), (more, above)) = (BARS[next - 1], BARS[next]);
+    let along = ((identities / fewer).ln() / (more / fewer).ln()).min(1.0);
+    std::array::from_fn(|i| below[i] + along * (above[i] - below[i]))
 }

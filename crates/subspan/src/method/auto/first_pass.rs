@@ -5,18 +5,17 @@
 
 use std::sync::Arc;
 
-use super::cues::{EDGES, edges};
+use super::cues::{Cue, EDGES, edges};
 use super::form::Form;
 use super::index::Index;
 use super::metric::normalise;
-use super::model::unstack;
 use super::sketch::{self, Sketch};
-use super::stack::Stack;
+use super::stack::{Stack, unstack};
 use crate::algebra::lanes::{LANES, Lanes};
 use crate::algebra::single::product;
 use crate::algebra::{Matrix, eigen, panels};
 use crate::cache::Cached;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, lowest_digests};
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::parallel;
@@ -40,8 +39,8 @@ impl FirstPass {
     pub fn of(catalog: Catalog<'_>, form: Form) -> Result<Arc<Self>> {
         catalog.cache.get_or_build((catalog.roster.fingerprint, form), || {
             let (index, sketches) = (Index::of(catalog, form)?, sketch::all(catalog, form)?);
-            let metric = &index.metrics[0];
-            let surveyed = crate::catalog::lowest_digests(&catalog.roster.entries, SURVEYED);
+            let metric = &index.metrics[Cue::Edges as usize];
+            let surveyed = lowest_digests(&catalog.roster.entries, SURVEYED);
             let mut white = metric.apply(rows(surveyed.iter().map(|&i| &sketches[i])), surveyed.len());
             normalise(&mut white);
             let (_, axes) = eigen(&product(white.t(), white.view()).map(f64::from))?;

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use quick_cache::sync::Cache;
 
-use crate::algebra::{Matrix, product, svd};
+use crate::algebra::{Matrix, product, scale, svd};
 use crate::frame::{Frame, luma, range};
 use crate::identity::Sample;
 use crate::projection::{AxisWeights, Kernel, Projection};
@@ -25,7 +25,7 @@ pub(super) struct Form {
 impl Form {
     /// The richest form that a picture of this shape can fill.
     pub fn of(shape: Shape) -> Self {
-        let rung = LADDER.into_iter().rfind(|&side| side <= shape.size.short_side().min(t!(MAXSIDE, 16.0) as usize));
+        let rung = LADDER.into_iter().rfind(|&side| side <= shape.size.short_side());
         Self { side: rung.unwrap_or(LADDER[0]), channels: shape.channels }
     }
 
@@ -39,9 +39,9 @@ impl Form {
         Self { side: self.side.max(other.side), channels: self.channels.max(other.channels) }
     }
 
-    /// A different small number for each form.
-    pub fn index(self) -> usize {
-        2 * LADDER.partition_point(|&side| side < self.side) + self.channels / 3
+    /// Its place on the ladder.
+    pub fn rung(self) -> usize {
+        LADDER.partition_point(|&side| side < self.side)
     }
 
     pub fn values(self) -> usize {
@@ -96,7 +96,7 @@ pub(super) fn carry(from: usize, to: usize) -> Arc<AxisWeights> {
         let mut carried = product(Kernel::Bicubic.matrix(SCENE, to).view(), lift.view());
         // A flat picture stays flat.
         for row in carried.each_row_mut() {
-            crate::algebra::scale(row, 1.0 / row.iter().sum::<f64>());
+            scale(row, 1.0 / row.iter().sum::<f64>());
         }
         let weights = Arc::new(AxisWeights::from_matrix(&carried));
         KNOWN.insert((from, to), weights.clone());

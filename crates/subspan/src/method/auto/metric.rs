@@ -7,6 +7,9 @@ use crate::algebra::single::{add_product, inverse_factor};
 use crate::algebra::{Matrix, panels};
 use crate::error::Result;
 
+/// Every direction is taken to vary by at least this share of the average.
+const SHRINKAGE: f32 = 0.25;
+
 pub(super) struct Metric {
     pub origin: Vec<f32>,
     pub whitening: Matrix<f32>,
@@ -19,13 +22,13 @@ impl Metric {
         let length = summaries[0].cols();
         let (mut origin, mut scatter) = (vec![0.0; length], Matrix::zeros(length, length));
         // Half way to the gallery's mean: all the way, one lone identity would sit on the origin.
-        let share = t!(ORIGIN, 0.5) / summaries.len() as f32;
+        let share = 0.5 / summaries.len() as f32;
         for summary in summaries {
             origin.iter_mut().zip(summary.row(0)).for_each(|(sum, mean)| *sum += share * mean);
             let axes = summary.view().subrows(1, summary.rows() - 1);
             add_product(&mut scatter, axes.transpose(), axes);
         }
-        let whitening = inverse_factor(&scatter, t!(WHITEN, 0.5) / length as f32)?;
+        let whitening = inverse_factor(&scatter, SHRINKAGE / length as f32)?;
         Ok(Self { origin, packed: panels::pack(&whitening), whitening })
     }
 

@@ -31,11 +31,12 @@ mod views;
 use std::collections::{BTreeMap, BTreeSet};
 
 use batch::{Batch, Question};
+use evidence::Winner;
 use first_pass::FirstPass;
 use form::Form;
 use index::Index;
 pub(crate) use sketch::derive;
-use track::total;
+use track::{Joined, Table, total};
 
 use super::{Note, Options, Ranking};
 use crate::algebra::median;
@@ -45,7 +46,7 @@ use crate::decision::confidence;
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::query::Query;
-use crate::search::{Scored, best};
+use crate::search::best;
 
 /// A gallery with more identities is searched through a shortlist.
 const SCORED_IN_FULL: usize = 512;
@@ -119,15 +120,9 @@ fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -
             Some(everyone) => batch.score(0..questions.len(), everyone)?,
             None => score_shortlists(catalog, questions, options.top, &mut batch)?,
         }
-        (0..questions.len()).map(|question| judge(catalog, &batch, question, options.top)).collect::<Result<Vec<_>>>()
+        Ok(batch.tables.iter().map(|table| judge(catalog, table, options.top)).collect::<Vec<_>>())
     })?;
-    let all: Vec<(Ranking, Vec<f32>)> = rankings.into_iter().flatten().collect();
-    if let Ok(path) = std::env::var("T_DUMP") {
-        use std::io::Write;
-        let v: Vec<f32> = all.iter().flat_map(|a| a.1.clone()).collect();
-        std::fs::OpenOptions::new().append(true).create(true).open(path)?.write_all(bytemuck::cast_slice(&v))?;
-    }
-    Ok(all.into_iter().map(|a| a.0).collect())
+    Ok(rankings.into_iter().flatten().collect())
 }
 
 fn sketch_form(question: &Question<'_>) -> Form {
@@ -151,11 +146,18 @@ fn score_shortlists(catalog: Catalog<'_>, questions: &[Question<'_>], top: usize
     Ok(())
 }
 
-fn judge(catalog: Catalog<'_>, batch: &Batch<'_>, question: usize, top: usize) -> Result<(Ranking, Vec<f32>)> {
-    let table = &batch.tables[question];
-    let joined = table.join();
-    let ranked = best(joined.scores.iter().map(|scores| total(scores).into()).enumerate(), top.max(12));
-    let (surprise, f) = evidence::surprise(catalog, batch, question, &joined, &ranked)?;
-    let matches = ranked.iter().map(|scored| Scored { index: table.identities[scored.index], ..*scored }).collect();
-    Ok((Ranking { matches, confidence: confidence(surprise), note: joined.frames_disagree.then_some(Note::FramesDisagree) }, f))
+fn judge(catalog: Catalog<'_>, table: &Table, top: usize) -> Ranking {
+    let Joined { weights, scores, frames_disagree } = table.join();
+    let mut matches = best(scores.iter().map(|scores| total(scores).into()).enumerate(), top);
+    let place = matches[0].index;
+    matches.iter_mut().for_each(|scored| scored.index = table.identities[scored.index]);
+    let in_colour = weights.iter().zip(&table.forms).filter(|(_, form)| form.channels > 1);
+    let winner = Winner {
+        scores: &scores,
+        place,
+        samples: catalog.entry(matches[0].index).samples,
+        colour: in_colour.map(|(weight, _)| weight).sum(),
+    };
+    let note = frames_disagree.then_some(Note::FramesDisagree);
+    Ranking { matches, confidence: confidence(winner.surprise(catalog.len())), note }
 }

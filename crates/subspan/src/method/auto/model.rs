@@ -8,7 +8,7 @@ use super::metric::Metric;
 use super::summary::Summary;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::single::softly_orthonormal;
-use crate::algebra::{Matrix, panels};
+use crate::algebra::panels;
 use crate::cache::Cached;
 use crate::error::Result;
 
@@ -16,73 +16,83 @@ use crate::error::Result;
 const SCALE: f32 = 32_000.0;
 /// A smaller residual is rounding.
 const LEAST_RESIDUAL: f32 = 1e-4;
-
-fn weights() -> [f32; CUES] {
-    [t!(W0, 1.0), t!(W1, 0.7), t!(W2, 0.7), t!(W3, 0.5)]
-}
+const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
+const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
 /// A score, cue by cue.
 pub(super) type Scores = [f32; CUES];
 
-pub(super) struct Model {
-    v: Vec<Vec<[i16; LANES]>>,
-    /// What the identity's own views would score. It is high for a plain or blurry identity.
-    pub own: Scores,
-}
+/// For each cue, `V` as one panel.
+pub(super) struct Model(Vec<Vec<[i16; LANES]>>);
 
 impl Model {
     pub fn new(summary: Summary, metrics: &[Metric]) -> Result<Self> {
-        let mut model = Self { v: Vec::new(), own: [0.0; CUES] };
-        let ridges = [t!(G0, 6e-4), t!(G1, 2e-4), t!(G2, 6e-4), t!(G3, 2e-4)];
-        for (cue, (a, metric)) in summary.into_iter().zip(metrics).enumerate() {
-            let v = panels::pack(&softly_orthonormal(&metric.apply(a, 1), ridges[cue])?);
-            // On average a view leaves `Σ λ · ridge / (λ + ridge)` unexplained, which is `ridge ‖V‖²`.
-            let breadth = vectorised(
-                #[inline(always)]
-                || energy(&v),
-            );
-            model.own[cue] = -weights()[cue] * (ridges[cue] * breadth.max(1.0)).ln();
-            model.v.push(panels::narrow(&v, SCALE, |bits| bits as i16));
-        }
-        Ok(model)
+        let panels = summary.into_iter().zip(metrics).zip(RIDGES).map(|((a, metric), ridge)| {
+            let v = softly_orthonormal(&metric.apply(a, 1), ridge)?;
+            Ok(panels::narrow(&panels::pack(&v), SCALE, |bits| bits as i16))
+        });
+        panels.collect::<Result<_>>().map(Self)
     }
 
-    /// Scores frames, given for each cue as whitened rows of unit length.
-    pub fn score(&self, frames: [&[f32]; CUES], out: &mut [Scores], scratch: &mut Vec<Lanes>) {
-        let weights = weights();
-        for (cue, (rows, v)) in frames.into_iter().zip(&self.v).enumerate() {
-            let length = rows.len() / out.len();
-            scratch.resize(out.len() * v.len() / length, Lanes::ZERO);
-            panels::multiply(rows, v, length, scratch);
+    /// Scores frames, given for each cue as whitened rows of unit length. `scratch` is as long as `out`.
+    pub fn score(&self, frames: [&[f32]; CUES], out: &mut [Scores], scratch: &mut [Lanes]) {
+        for (cue, (rows, v)) in frames.into_iter().zip(&self.0).enumerate() {
+            panels::multiply(rows, v, v.len(), scratch);
             vectorised(
                 #[inline(always)]
                 || {
-                    for (out, inside) in out.iter_mut().zip(scratch.chunks_exact(v.len() / length)) {
-                        out[cue] = (1.0 - energy(inside) / (SCALE * SCALE)).max(LEAST_RESIDUAL);
+                    for (out, &inside) in out.iter_mut().zip(&*scratch) {
+                        out[cue] = 1.0 - (inside * inside).sum() / (SCALE * SCALE);
                     }
                 },
             );
-            out.iter_mut().for_each(|out| out[cue] = -weights[cue] * out[cue].ln());
+            out.iter_mut().for_each(|out| out[cue] = -WEIGHTS[cue] * out[cue].max(LEAST_RESIDUAL).ln());
         }
     }
-}
-
-#[inline(always)]
-fn energy(values: &[Lanes]) -> f32 {
-    let mut sum = Lanes::ZERO;
-    for &value in values {
-        sum += value * value;
-    }
-    sum.sum()
 }
 
 impl Cached for Model {
     fn bytes(&self) -> usize {
-        self.v.iter().map(|v| size_of_val(&v[..])).sum()
+        self.0.iter().map(|v| size_of_val(&v[..])).sum()
     }
 }
 
-/// The first `count` lanes of a cue, one row each.
-pub(super) fn unstack(cue: &[Lanes], count: usize, rows: &mut Matrix<f32>) {
-    (0..count).for_each(|lane| rows.push_row(cue.iter().map(|value| value.0[lane])));
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::algebra::{Matrix, add_scaled, dot, norm, product, svd};
+    use crate::method::auto::metric::normalise;
+    use crate::testing::random_matrix;
+
+    #[test]
+    fn scores_agree_with_the_formula_in_f64() {
+        let narrow = |matrix: &Matrix| matrix.map(|value| value as f32);
+        let noise = random_matrix(32, 50, 1);
+        let a = Matrix::from_fn(32, 50, |i, j| noise[(i, j)] * 0.8f64.powi(i as i32));
+        let metric = || Metric::fit(&[&narrow(&a), &narrow(&random_matrix(32, 50, 2))]).unwrap();
+        let metrics: Vec<Metric> = (0..CUES).map(|_| metric()).collect();
+        let frames = product(random_matrix(5, 8, 3).view(), a.clone().truncated(8).view());
+        let mut rows = metrics[0].apply(narrow(&frames), 5);
+        normalise(&mut rows);
+        let mut found = [Scores::default(); 5];
+        let model = Model::new(vec![narrow(&a); CUES], &metrics).unwrap();
+        model.score([rows.values(); CUES], &mut found, &mut [Lanes::ZERO; 5]);
+
+        let origin: Vec<f64> = metrics[0].origin.iter().map(|&value| value.into()).collect();
+        let whiten = |mut rows: Matrix, points: usize| {
+            rows.each_row_mut().take(points).for_each(|row| add_scaled(row, -1.0, &origin));
+            product(rows.view(), metrics[0].whitening.map(f64::from).t())
+        };
+        let white = whiten(a.clone(), 1);
+        let (axes, energy) = (svd(&white).unwrap(), norm(white.values()).powi(2));
+        for (frame, found) in whiten(frames, 5).each_row().zip(found) {
+            for cue in 0..CUES {
+                let share = |value: &f64| value * value / (value * value + f64::from(RIDGES[cue]) * energy);
+                let along = axes.right.each_row().map(|axis| (dot(axis, frame) / norm(frame)).powi(2));
+                let inside: f64 = along.zip(&axes.values).map(|(along, value)| along * share(value)).sum();
+                let expected = -f64::from(WEIGHTS[cue]) * (1.0 - inside).ln();
+                assert!((f64::from(found[cue]) - expected).abs() < 0.01, "{found:?} {expected}");
+            }
+        }
+    }
 }

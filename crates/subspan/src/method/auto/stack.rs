@@ -3,6 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::form::Form;
+use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::frame::LUMA;
 use crate::projection::AxisWeights;
@@ -75,4 +76,9 @@ impl Stack {
         }
         out
     }
+}
+
+/// Adds the first `count` lanes of a cue to `rows`, one row each.
+pub(super) fn unstack(cue: &[Lanes], count: usize, rows: &mut Matrix<f32>) {
+    (0..count).for_each(|lane| rows.push_row(cue.iter().map(|value| value.0[lane])));
 }

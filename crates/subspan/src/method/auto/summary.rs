@@ -13,16 +13,18 @@ use crate::identity::Sample;
 /// An identity with more is modelled on a fair sample of this many.
 pub(super) const SAMPLES_USED: usize = 128;
 
+/// Rows of a summary: one panel. Twice as many identify no better.
+const RANK: usize = LANES;
+
 pub(super) type Summary = Vec<Matrix<f32>>;
 
 pub(super) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
     let views = views(&samples[..samples.len().min(SAMPLES_USED)], form);
     let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
-    let ranks = [t!(R0, 64.0), t!(R1, 32.0), t!(R2, 32.0), t!(R3, 32.0)];
     let summaries = (0..CUES).map(|cue| {
         let blocks: Vec<_> = described.iter().zip(&views).map(|(cues, views)| (&cues[cue][..], views.weights)).collect();
         let (mean, deviations) = centre(&blocks);
-        let axes = leading_axes(&deviations, ranks[cue] as usize - 1)?;
+        let axes = leading_axes(&deviations, RANK - 1)?;
         Matrix::new(1 + axes.rows(), mean.len(), [&mean[..], axes.values()].concat())
     });
     summaries.collect()

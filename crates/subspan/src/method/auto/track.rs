@@ -5,6 +5,11 @@ use super::form::Form;
 use super::model::Scores;
 use crate::algebra::median;
 
+/// A frame dissents if it scores this much higher for some identity than for the track's favourite.
+const DISSENT: f32 = 1.5;
+/// A frame that fits the favourite less than this share of the usual is spoilt, or of something else.
+const BELONGS_FROM: f32 = 0.6;
+
 /// Every frame's scores against some identities.
 pub(super) struct Table {
     /// The form of each frame.
@@ -37,16 +42,16 @@ impl Table {
         }
         // The favourite is near the top in most frames; no one frame can count much against it.
         let regret = |scores: &[Scores]| -> f32 {
-            scores.iter().zip(&best).map(|(scores, best)| (best - total(scores)).min(t!(REGRET, 1.0))).sum()
+            scores.iter().zip(&best).map(|(scores, best)| (best - total(scores)).min(1.0)).sum()
         };
         let favourite = by_identity().map(|scores| (regret(scores), scores)).min_by(|a, b| a.0.total_cmp(&b.0));
         let fits: Vec<f32> = favourite.iter().flat_map(|(_, scores)| scores.iter().map(total)).collect();
         let usual = median(fits.iter().copied()).unwrap_or(0.0).max(1e-6);
-        let behind = |frame: usize| (best[frame] - fits[frame]) / t!(BEHIND, 1.5);
+        let behind = |frame: usize| (best[frame] - fits[frame]) / DISSENT;
         let mut weights: Vec<f32> = (0..frames)
             .map(|frame| {
-                let belongs = ((fits[frame] / usual - t!(BELONG, 0.7)) / 0.2).clamp(1e-3, 1.0);
-                (self.forms[frame].side as f32).powf(t!(SIDEW, 1.0)) * belongs / (1.0 + behind(frame).powi(4))
+                let belongs = ((fits[frame] / usual - BELONGS_FROM) / 0.2).clamp(1e-3, 1.0);
+                self.forms[frame].side as f32 * belongs / (1.0 + behind(frame).powi(4))
             })
             .collect();
         let sum: f32 = weights.iter().sum();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::form::{Form, LADDER, carry};
+use super::form::{Form, LADDER};
 use super::stack::Stack;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{Matrix, product, scale};
@@ -11,7 +11,19 @@ use crate::identity::Sample;
 use crate::projection::{AxisWeights, Kernel, window_matrix};
 
 /// The share of an identity's model that each kind of view makes up.
-const PLAIN: f32 = 0.3;
+const PLAIN: f32 = 0.35;
+const RELIT: f32 = 0.1;
+/// Stacks of cameras. With one, an identity of many poses has too few views of each.
+const BANKS: usize = 2;
+/// The cameras' greatest errors: of position and zoom as shares of the side, of focus in pixels,
+/// and of the tone curve as the log of its gamma.
+const SHIFT: f64 = 0.06;
+const ZOOM: f64 = 0.08;
+const BLUR: f64 = 0.4;
+const GAMMA: f64 = 0.2;
+/// Relighting enlarges a difference this much, and leaves this much light in its shadows.
+const STRETCH: f32 = 16.0;
+const SHADOW: f32 = 0.4;
 
 /// Views, and the weight of each. All of an identity's weights add up to 1.
 pub(super) struct Views {
@@ -22,9 +34,8 @@ pub(super) struct Views {
 pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
     let fine = Form { side: 2 * form.side, ..form };
     let optics = Optics::of(form);
-    let shrink = if t!(CARRY, 0.0) > 0.0 { carry(fine.side, form.side) } else { AxisWeights::shared(Kernel::Bicubic, fine.side, form.side) };
+    let shrink = AxisWeights::shared(Kernel::Bicubic, fine.side, form.side);
     let mut all = Vec::new();
-    let (plain_share, relit_share) = (t!(PLAIN, 0.3), t!(RELIT, 0.1));
     for group in samples.chunks(samples.len().div_ceil(samples.len().div_ceil(LANES))) {
         // Each sample fills a run of lanes, and meets a different camera in each.
         let owner = |lane: usize| lane * group.len() / LANES;
@@ -37,7 +48,7 @@ pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
         let pictures: Vec<Vec<f32>> = group.iter().map(|sample| fine.sample(sample)).collect();
         let source = Stack::of(fine, (0..LANES).map(|lane| &pictures[owner(lane)][..]));
         let plain = source.resampled(&shrink).levelled();
-        let relit_share = if group.len() > 1 { relit_share } else { 0.0 };
+        let relit_share = if group.len() > 1 { RELIT } else { 0.0 };
         if group.len() > 1 {
             let partners = std::array::from_fn(|lane| {
                 let step = 1 + (draw(lane, 5) * (group.len() - 1) as f64) as usize;
@@ -46,9 +57,9 @@ pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
             let shares = spread * (samples.len() as f32 / group.len() as f32);
             all.push(Views { stack: relit(&plain, partners, shares), weights: spread * relit_share });
         }
-        all.push(Views { stack: plain, weights: once * plain_share });
+        all.push(Views { stack: plain, weights: once * PLAIN });
         for cameras in &optics.cameras {
-            let share = (1.0 - plain_share - relit_share) / optics.cameras.len() as f32;
+            let share = (1.0 - PLAIN - relit_share) / BANKS as f32;
             all.push(Views { stack: cameras.shoot(&source, &optics.chroma_blur), weights: spread * share });
         }
     }
@@ -58,7 +69,6 @@ pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
 /// The mean picture with a much enlarged difference of two samples, which casts shadows that none has.
 fn relit(plain: &Stack, partners: [usize; LANES], shares: Lanes) -> Stack {
     let mut relit = plain.clone();
-    let (gain, floor) = (t!(STRETCH, 32.0), t!(SHADOW, 0.25));
     vectorised(
         #[inline(always)]
         || {
@@ -67,7 +77,7 @@ fn relit(plain: &Stack, partners: [usize; LANES], shares: Lanes) -> Stack {
                 for (other, &partner) in other.0.iter_mut().zip(&partners) {
                     *other = value.0[partner % LANES];
                 }
-                *value = ((*value - other) * gain + (*value * shares).sum()).max(Lanes::splat(floor));
+                *value = ((*value - other) * STRETCH + (*value * shares).sum()).max(Lanes::splat(SHADOW));
             }
         },
     );
@@ -76,7 +86,7 @@ fn relit(plain: &Stack, partners: [usize; LANES], shares: Lanes) -> Stack {
 
 /// Coordinate `axis` of point `index` of an evenly spread sequence in the unit cube.
 fn draw(index: usize, axis: usize) -> f64 {
-    ((index + 1) as f64 * [2.0, 3.0, 5.0, 7.0, 11.0, 13.0, 17.0f64][axis].sqrt()).fract()
+    ((index + 1) as f64 * [2.0, 3.0, 5.0, 7.0, 11.0, 13.0f64][axis].sqrt()).fract()
 }
 
 struct Optics {
@@ -88,9 +98,9 @@ struct Optics {
 impl Optics {
     fn of(form: Form) -> &'static Self {
         static BY_RUNG: [OnceLock<Optics>; LADDER.len()] = [const { OnceLock::new() }; LADDER.len()];
-        BY_RUNG[form.index() / 2].get_or_init(|| Self {
-            cameras: (0..t!(BANKS, 2.0) as usize).map(|bank| Cameras::new(form.side, bank * LANES)).collect(),
-            chroma_blur: AxisWeights::from_matrix(&gaussian(form.side, t!(CHROMA, 1.0).into())),
+        BY_RUNG[form.rung()].get_or_init(|| Self {
+            cameras: (0..BANKS).map(|bank| Cameras::new(form.side, bank * LANES)).collect(),
+            chroma_blur: AxisWeights::from_matrix(&gaussian(form.side, 1.0)),
         })
     }
 }
@@ -118,16 +128,15 @@ impl Cameras {
         let sensor = |axis: usize| {
             let matrices: Vec<Matrix> = (0..LANES)
                 .map(|lane| {
-                    let shift = f64::from(t!(SHIFT, 0.06)) + f64::from(t!(SHIFTPX, 0.0)) / side as f64;
-                    let centre = side as f64 * (1.0 + 2.0 * shift * signed(lane, axis));
-                    let half = side as f64 * (1.0 + f64::from(t!(ZOOM, 0.04)) * signed(lane, 2));
+                    let centre = side as f64 * (1.0 + 2.0 * SHIFT * signed(lane, axis));
+                    let half = side as f64 * (1.0 + ZOOM * signed(lane, 2));
                     let areas = window_matrix(Kernel::Area, 2 * side, side, centre - half..centre + half);
-                    product(areas.view(), gaussian(2 * side, 2.0 * f64::from(t!(BLUR, 0.4)) * draw(first + lane, 3)).view())
+                    product(areas.view(), gaussian(2 * side, 2.0 * BLUR * draw(first + lane, 3)).view())
                 })
                 .collect();
             Sensor::new(&matrices)
         };
-        let gamma = Lanes(std::array::from_fn(|lane| (t!(GAMMA, 0.25) * signed(lane, 4) as f32).exp()));
+        let gamma = Lanes(std::array::from_fn(|lane| (GAMMA * signed(lane, 4)).exp() as f32));
         Self { rows: sensor(0), cols: sensor(1), gamma }
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::eigenvalue;
 use super::operator::{Operator, Ranks, Shrinking};
-use crate::algebra::lanes::{LANES, Lanes};
+use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{Matrix, gram, panels};
 use crate::cache::Cached;
 use crate::error::Result;
@@ -186,7 +186,7 @@ fn score_tile(
     let (mut m, mut scratch) = (vec![Lanes::ZERO; rank * rank], vec![Lanes::ZERO; 2 * rank]);
     for (b, block) in blocks.iter().enumerate() {
         panels::multiply(&q, &block.a, depth, &mut c);
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 let mut rest = &c[..];
