@@ -26,6 +26,8 @@ impl Lanes {
         for lane in 0..LANES {
             self.0[lane] = operation(self.0[lane], other.0[lane]);
         }
+        // Keeps the compiler from vectorising the caller's loop instead, with gathers across its steps.
+        std::hint::black_box(());
         self
     }
 
@@ -62,6 +64,16 @@ impl Lanes {
             }
         }
         self.0[0]
+    }
+
+    /// One bit for each lane, set if it reaches `floor`.
+    #[inline(always)]
+    pub fn at_least(self, floor: f32) -> u32 {
+        let mut bits = 0;
+        for lane in 0..LANES {
+            bits |= u32::from(self.0[lane] >= floor) << lane;
+        }
+        bits
     }
 
     /// `then` where `self` is positive, and `otherwise` elsewhere.

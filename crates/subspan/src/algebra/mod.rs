@@ -3,6 +3,7 @@
 mod dense;
 pub(crate) mod lanes;
 mod matrix;
+pub(crate) mod narrow;
 pub(crate) mod panels;
 pub(crate) mod single;
 

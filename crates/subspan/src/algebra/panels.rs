@@ -7,30 +7,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Matrix;
-use super::lanes::{LANES, Lanes, vectorised};
-
-/// One column of one panel. Narrow integers save memory traffic, and are widened on the fly.
-pub(crate) trait Column: Copy + Send + Sync {
-    fn widen(&self) -> Lanes;
-}
-
-impl Column for Lanes {
-    #[inline(always)]
-    fn widen(&self) -> Lanes {
-        *self
-    }
-}
-
-impl<T: Copy + Send + Sync + Into<f32>> Column for [T; LANES] {
-    #[inline(always)]
-    fn widen(&self) -> Lanes {
-        let mut wide = Lanes::ZERO;
-        for (wide, &narrow) in wide.0.iter_mut().zip(self) {
-            *wide = narrow.into();
-        }
-        wide
-    }
-}
+use super::lanes::{LANES, Lanes};
 
 /// Packs the rows of `matrix`, and pads the last panel with zeros.
 pub(crate) fn pack(matrix: &Matrix<f32>) -> Vec<Lanes> {
@@ -44,39 +21,31 @@ pub(crate) fn pack(matrix: &Matrix<f32>) -> Vec<Lanes> {
     panels
 }
 
-/// Rounds `panels · scale` to integers. It must fit them.
-pub(crate) fn narrow<T: Copy + Default>(
-    panels: &[Lanes],
-    scale: f32,
-    truncate: impl Fn(u32) -> T,
-) -> Vec<[T; LANES]> {
-    // Adding 1.5 · 2²³ leaves the rounded integer in the low bits; a saturating cast would not vectorise.
-    const ROUNDER: f32 = 12_582_912.0;
-    let mut narrow = vec![[T::default(); LANES]; panels.len()];
-    vectorised(
-        #[inline(always)]
-        || {
-            for (narrow, wide) in narrow.as_flattened_mut().iter_mut().zip(bytemuck::cast_slice::<_, f32>(panels)) {
-                *narrow = truncate((wide * scale + ROUNDER).to_bits());
-            }
-        },
-    );
-    narrow
+/// `rows · Mᵀ`, of which the first `cols` columns are kept.
+pub(crate) fn product(rows: &Matrix<f32>, panels: &[Lanes], cols: usize) -> Matrix<f32> {
+    let stride = panels.len() / rows.cols();
+    let mut wide = vec![Lanes::ZERO; rows.rows() * stride];
+    multiply(rows.values(), panels, rows.cols(), &mut wide);
+    let mut out = Matrix::zeros(rows.rows(), cols);
+    for (row, wide) in out.each_row_mut().zip(wide.chunks_exact(stride)) {
+        row.copy_from_slice(&bytemuck::cast_slice(wide)[..cols]);
+    }
+    out
 }
 
 /// Multiplies `rows` (`n × depth`) by `panels` (`p × depth` columns) into `out` (`n × p`).
-pub(crate) fn multiply<C: Column>(rows: &[f32], panels: &[C], depth: usize, out: &mut [Lanes]) {
+pub(crate) fn multiply(rows: &[f32], panels: &[Lanes], depth: usize, out: &mut [Lanes]) {
     Arch::new().dispatch(Multiply { rows, panels, depth, out });
 }
 
-struct Multiply<'a, C> {
+struct Multiply<'a> {
     rows: &'a [f32],
-    panels: &'a [C],
+    panels: &'a [Lanes],
     depth: usize,
     out: &'a mut [Lanes],
 }
 
-impl<C: Column> WithSimd for Multiply<'_, C> {
+impl WithSimd for Multiply<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -90,10 +59,10 @@ impl<C: Column> WithSimd for Multiply<'_, C> {
             while done < count {
                 let (rows, out) = (&rows[done * depth..], &mut out[done * stride + p..]);
                 done += match most.min(count - done) {
-                    8.. => tile::<S, C, 8>(simd, rows, panel, out, stride),
-                    4.. => tile::<S, C, 4>(simd, rows, panel, out, stride),
-                    2.. => tile::<S, C, 2>(simd, rows, panel, out, stride),
-                    _ => tile::<S, C, 1>(simd, rows, panel, out, stride),
+                    8.. => tile::<S, 8>(simd, rows, panel, out, stride),
+                    4.. => tile::<S, 4>(simd, rows, panel, out, stride),
+                    2.. => tile::<S, 2>(simd, rows, panel, out, stride),
+                    _ => tile::<S, 1>(simd, rows, panel, out, stride),
                 };
             }
         }
@@ -102,10 +71,10 @@ impl<C: Column> WithSimd for Multiply<'_, C> {
 
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // Plain counted loops are what the compiler unrolls into registers.
-fn tile<S: Simd, C: Column, const ROWS: usize>(
+fn tile<S: Simd, const ROWS: usize>(
     simd: S,
     rows: &[f32],
-    panel: &[C],
+    panel: &[Lanes],
     out: &mut [Lanes],
     stride: usize,
 ) -> usize {
@@ -116,8 +85,7 @@ fn tile<S: Simd, C: Column, const ROWS: usize>(
     }
     let mut sums = [Lanes::ZERO; ROWS];
     for k in 0..depth {
-        let column = panel[k].widen();
-        let column = S::as_simd_f32s(&column.0).0;
+        let column = S::as_simd_f32s(&panel[k].0).0;
         for r in 0..ROWS {
             let input = simd.splat_f32s(inputs[r][k]);
             let sums = S::as_mut_simd_f32s(&mut sums[r].0).0;
@@ -135,21 +103,15 @@ fn tile<S: Simd, C: Column, const ROWS: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn every_instruction_set() -> Vec<Arch> {
-        let mut sets = vec![Arch::Scalar, Arch::new()];
-        #[cfg(target_arch = "x86_64")]
-        sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
-        sets
-    }
+    use crate::testing::every_instruction_set;
 
     #[test]
     fn agrees_with_plain_sums_and_is_the_same_in_any_batch() {
         let mut rng = fastrand::Rng::with_seed(1);
         let (count, panel_count, depth) = (15, 3, 37);
         let rows: Vec<f32> = (0..count * depth).map(|_| rng.f32() - 0.5).collect();
-        let panels: Vec<[i8; LANES]> =
-            (0..panel_count * depth).map(|_| std::array::from_fn(|_| rng.i8(..))).collect();
+        let panels: Vec<Lanes> =
+            (0..panel_count * depth).map(|_| Lanes(std::array::from_fn(|_| rng.f32()))).collect();
         for arch in every_instruction_set() {
             let mut out = vec![Lanes::ZERO; count * panel_count];
             arch.dispatch(Multiply { rows: &rows, panels: &panels, depth, out: &mut out });
@@ -160,9 +122,9 @@ mod tests {
                     (0..panel_count).flat_map(|p| (0..LANES).map(move |lane| (p, lane)))
                 {
                     let plain: f64 = (0..depth)
-                        .map(|k| f64::from(row[k]) * f64::from(panels[p * depth + k][lane]))
+                        .map(|k| f64::from(row[k]) * f64::from(panels[p * depth + k].0[lane]))
                         .sum();
-                    assert!((f64::from(found[p].0[lane]) - plain).abs() < 1e-3);
+                    assert!((f64::from(found[p].0[lane]) - plain).abs() < 1e-5);
                     assert_eq!(found[p].0[lane], alone[p].0[lane]);
                 }
             }

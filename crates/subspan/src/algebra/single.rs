@@ -7,6 +7,7 @@ use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatRef, Par};
 
 use super::Matrix;
+use super::lanes::{Lanes, vectorised};
 use crate::error::{Degenerate, Result};
 
 pub(crate) fn product(a: MatRef<'_, f32>, b: MatRef<'_, f32>) -> Matrix<f32> {
@@ -40,6 +41,26 @@ pub(crate) fn inverse_factor(s: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>>
 /// `chol(A Aᵀ + ridge · ‖A‖² · I)⁻¹ A`: orthonormal rows, but for directions weaker than the ridge, which fade.
 pub(crate) fn softly_orthonormal(a: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>> {
     Ok(product(inverse_factor(&product(a.view(), a.t()), ridge)?.view(), a.view()))
+}
+
+/// Scales each row to unit length.
+pub(crate) fn normalise(rows: &mut Matrix<f32>) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.each_row_mut() {
+                let (whole, rest) = row.as_chunks();
+                let mut energy = Lanes::splat(1e-30);
+                for &part in whole {
+                    energy += Lanes(part) * Lanes(part);
+                }
+                let gain = 1.0 / rest.iter().fold(energy.sum(), |sum, value| sum + value * value).sqrt();
+                for value in row {
+                    *value *= gain;
+                }
+            }
+        },
+    );
 }
 
 #[cfg(test)]

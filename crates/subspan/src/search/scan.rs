@@ -1,118 +1,124 @@
-//! The nearest few of many unit vectors, by one pass over all of them in 8 bits.
+//! The nearest few of many directions, by one pass over all of them.
 
-use super::top::{Scored, Top};
+use super::top::{Scored, best};
+use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::{Matrix, panels};
+use crate::algebra::narrow::{Narrow, UnitRows};
+use crate::algebra::single::normalise;
 
-/// Panels multiplied at a time, so that their products stay in the first-level cache.
-const TILE: usize = 8;
+/// Queries that share one pass.
+const TOGETHER: usize = 8;
 
 /// Vectors of one length, of which only the direction counts.
 pub(crate) struct Directions {
     count: usize,
-    depth: usize,
-    panels: Vec<[i8; LANES]>,
-    /// What brings each vector's integers to unit length.
-    scales: Vec<Lanes>,
+    narrow: Narrow,
+}
+
+/// One query's cosine with every direction.
+pub(crate) struct Cosines<'a> {
+    count: usize,
+    panels: &'a [Lanes],
 }
 
 impl Directions {
-    pub fn new(vectors: &Matrix<f32>) -> Self {
-        let (count, depth) = (vectors.rows(), vectors.cols());
-        let (mut wide, mut scales) = (panels::pack(vectors), Vec::new());
-        vectorised(
-            #[inline(always)]
-            || {
-                for panel in wide.chunks_exact_mut(depth) {
-                    let (mut peak, mut energy) = (Lanes::splat(1e-15), Lanes::splat(1e-30));
-                    for &column in panel.iter() {
-                        (peak, energy) = (peak.max(column.abs()), energy + column * column);
-                    }
-                    let gain = Lanes::splat(127.0) / peak;
-                    for column in panel {
-                        *column = *column * gain;
-                    }
-                    scales.push(Lanes::splat(1.0) / (gain * energy.sqrt()));
-                }
-            },
-        );
-        Self { count, depth, panels: panels::narrow(&wide, 1.0, |bits| bits as i8), scales }
+    pub fn new(mut vectors: Matrix<f32>) -> Self {
+        normalise(&mut vectors);
+        Self { count: vectors.rows(), narrow: Narrow::new(&vectors) }
     }
 
     /// All parts in order. Each but the last must hold a multiple of [`LANES`] vectors.
     pub fn joined(parts: Vec<Self>) -> Option<Self> {
         parts.into_iter().reduce(|mut all, part| {
             all.count += part.count;
-            all.panels.extend(part.panels);
-            all.scales.extend(part.scales);
+            all.narrow.append(part.narrow);
             all
         })
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.panels[..]) + size_of_val(&self.scales[..])
+        self.narrow.bytes()
     }
 
-    /// For each row of `queries`, the `count` directions with which it has the largest product.
-    pub fn nearest(&self, queries: &Matrix<f32>, count: usize) -> Vec<Vec<Scored>> {
-        let mut tops: Vec<Top> = (0..queries.rows()).map(|_| Top::new(count)).collect();
-        let mut products = vec![Lanes::ZERO; queries.rows() * TILE];
-        for (tile, scales) in self.scales.chunks(TILE).enumerate() {
-            let panels = &self.panels[tile * TILE * self.depth..][..scales.len() * self.depth];
-            panels::multiply(queries.values(), panels, self.depth, &mut products);
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (top, products) in tops.iter_mut().zip(products.chunks(scales.len())) {
-                        for (panel, (&product, &scale)) in products.iter().zip(scales).enumerate() {
-                            self.offer(top, (tile * TILE + panel) * LANES, product * scale);
-                        }
-                    }
-                },
-            );
-        }
-        tops.into_iter().map(Top::finish).collect()
-    }
-
-    #[inline(always)]
-    fn offer(&self, top: &mut Top, first: usize, scores: Lanes) {
-        let floor = top.floor() as f32;
-        let mut above = 0u32;
-        for lane in 0..LANES {
-            above |= u32::from(scores.0[lane] >= floor) << lane;
-        }
-        while above != 0 {
-            let lane = above.trailing_zeros() as usize;
-            if first + lane < self.count {
-                top.offer(first + lane, scores.0[lane].into());
+    /// Passes each query's number and cosines to `visit`, until it fails.
+    pub fn scan<E>(
+        &self,
+        queries: &UnitRows,
+        mut visit: impl FnMut(usize, Cosines<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let width = self.narrow.panels();
+        let mut products = vec![Lanes::ZERO; queries.rows().min(TOGETHER) * width];
+        for first in (0..queries.rows()).step_by(TOGETHER) {
+            let rows = first..queries.rows().min(first + TOGETHER);
+            self.narrow.multiply(queries, rows.clone(), &mut products);
+            for (query, panels) in rows.zip(products.chunks_exact_mut(width)) {
+                panels[width - 1].0[self.count - (width - 1) * LANES..].fill(f32::MIN);
+                visit(query, Cosines { count: self.count, panels })?;
             }
-            above &= above - 1;
         }
+        Ok(())
+    }
+}
+
+impl Cosines<'_> {
+    /// The `count` largest, best first.
+    pub fn nearest(&self, count: usize) -> Vec<Scored> {
+        // Of the peaks of many groups, the `count`-th is a floor that little more than `count` values reach.
+        let mut peaks = vec![Lanes::splat(f32::MIN); (2 * count).div_ceil(LANES)];
+        let mut reached = Vec::with_capacity(2 * count);
+        vectorised(
+            #[inline(always)]
+            || {
+                for panels in self.panels.chunks(peaks.len()) {
+                    for (peak, &panel) in peaks.iter_mut().zip(panels) {
+                        *peak = peak.max(panel);
+                    }
+                }
+                let peaks: &mut [f32] = bytemuck::cast_slice_mut(&mut peaks);
+                let floor = *peaks.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
+                for (p, panel) in self.panels.iter().enumerate() {
+                    let mut above = panel.at_least(floor);
+                    while above != 0 {
+                        let lane = above.trailing_zeros() as usize;
+                        reached.push((p * LANES + lane, f64::from(panel.0[lane])));
+                        above &= above - 1;
+                    }
+                }
+            },
+        );
+        best(reached.into_iter().filter(|(index, _)| *index < self.count), count)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::algebra::narrow::unit_rows;
     use crate::algebra::{dot, norm};
-    use crate::search::best;
     use crate::testing::random_matrix;
 
     #[test]
     fn it_agrees_with_plain_cosines() {
         let (vectors, queries) = (random_matrix(620, 24, 1), random_matrix(11, 24, 2));
         let part = |first: usize, count| {
-            Directions::new(&Matrix::from_fn(count, 24, |i, j| vectors[(first + i, j)] as f32))
+            Directions::new(Matrix::from_fn(count, 24, |i, j| vectors[(first + i, j)] as f32))
         };
         let directions = Directions::joined(vec![part(0, 64), part(64, 556)]).unwrap();
-        let found = directions.nearest(&queries.map(|value| value as f32), 5);
-        for (query, found) in queries.each_row().zip(found) {
-            let plain: Vec<f64> = vectors.each_row().map(|v| dot(v, query) / norm(v)).collect();
-            assert_eq!(found.len(), 5);
-            for (found, expected) in found.iter().zip(best(plain.iter().copied().enumerate(), 5)) {
-                assert!((found.score - plain[found.index]).abs() < 0.03);
-                assert!((found.score - expected.score).abs() < 0.03);
+        let mut visited = 0;
+        let scanned = directions.scan(&unit_rows(queries.map(|value| value as f32)), |query, cosines| {
+            let query = queries.row(query);
+            let plain: Vec<f64> = vectors.each_row().map(|v| dot(v, query) / norm(v) / norm(query)).collect();
+            for count in [1, 40, 700] {
+                let (found, expected) = (cosines.nearest(count), best(plain.iter().copied().enumerate(), count));
+                assert_eq!(found.len(), expected.len());
+                for (found, expected) in found.iter().zip(expected) {
+                    assert!((found.score - plain[found.index]).abs() < 0.01);
+                    assert!((found.score - expected.score).abs() < 0.01);
+                }
             }
-        }
+            visited += 1;
+            Ok::<(), ()>(())
+        });
+        assert_eq!((scanned, visited), (Ok(()), 11));
     }
 }

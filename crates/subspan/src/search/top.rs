@@ -8,7 +8,7 @@ pub(crate) struct Scored {
 }
 
 /// Keeps the `count` highest scores. Of equal scores the lower index wins, which is the earlier label.
-pub(crate) struct Top {
+struct Top {
     count: usize,
     kept: Vec<Scored>,
     floor: f64,
@@ -17,12 +17,6 @@ pub(crate) struct Top {
 impl Top {
     pub fn new(count: usize) -> Self {
         Self { count: count.max(1), kept: Vec::new(), floor: f64::NEG_INFINITY }
-    }
-
-    /// Scores below this cannot be among the best.
-    #[inline(always)]
-    pub fn floor(&self) -> f64 {
-        self.floor
     }
 
     #[inline]

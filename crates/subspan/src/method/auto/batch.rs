@@ -8,7 +8,7 @@ use super::form::Form;
 use super::index::Index;
 use super::model::Scores;
 use super::track::Table;
-use crate::algebra::Matrix;
+use crate::algebra::narrow::UnitRows;
 use crate::algebra::lanes::Lanes;
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -36,7 +36,7 @@ struct Group {
     index: Arc<Index>,
     /// Each frame's question and its place in it, in order.
     owners: Vec<(usize, usize)>,
-    cues: Vec<Matrix<f32>>,
+    cues: Vec<UnitRows>,
 }
 
 pub(super) struct Batch<'a> {
@@ -55,7 +55,7 @@ impl<'a> Batch<'a> {
             for (frame, &form) in forms.iter().enumerate() {
                 by_form.entry(form).or_default().push((number, frame));
             }
-            tables.push(Table { forms, identities: Vec::new(), scores: Vec::new() });
+            tables.push(Table { forms, identities: Vec::new(), scores: Vec::new(), judged: usize::MAX });
         }
         let groups = by_form.into_iter().map(|(form, owners)| {
             let index = Index::of(catalog, form)?;
@@ -77,14 +77,10 @@ impl<'a> Batch<'a> {
             if rows.is_empty() {
                 continue;
             }
-            let frames = std::array::from_fn(|cue| {
-                let length = group.cues[cue].cols();
-                &group.cues[cue].values()[rows.start * length..rows.end * length]
-            });
             let tiles = parallel::map("comparing", identities.chunks(PAIRS_A_STEP.div_ceil(rows.len())), |tile| {
                 let (mut scores, mut scratch) = (vec![Scores::default(); tile.len() * rows.len()], vec![Lanes::ZERO; rows.len()]);
                 for (model, out) in group.index.models(self.catalog, tile)?.iter().zip(scores.chunks_mut(rows.len())) {
-                    model.score(frames, out, &mut scratch);
+                    model.score(&group.cues, rows.clone(), out, &mut scratch);
                 }
                 Ok(scores)
             })?;

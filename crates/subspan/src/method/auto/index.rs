@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::cues::{CUES, describe};
 use super::form::Form;
-use super::metric::{Metric, normalise};
+use super::metric::Metric;
 use super::model::Model;
 use super::stack::{Stack, unstack};
 use super::summary::{SAMPLES_USED, Summary, summarise};
 use crate::algebra::Matrix;
 use crate::algebra::lanes::LANES;
+use crate::algebra::narrow::{UnitRows, unit_rows};
 use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -59,7 +60,7 @@ impl Index {
     }
 
     /// For each cue, one whitened row of unit length for each frame.
-    pub fn describe(&self, frames: &[&Frame]) -> Vec<Matrix<f32>> {
+    pub fn describe(&self, frames: &[&Frame]) -> Vec<UnitRows> {
         let mut cues: Vec<Matrix<f32>> =
             self.metrics.iter().map(|metric| Matrix::zeros(0, metric.origin.len())).collect();
         for frames in frames.chunks(LANES) {
@@ -69,12 +70,7 @@ impl Index {
                 unstack(&cue, frames.len(), rows);
             }
         }
-        let whitened = cues.into_iter().zip(&self.metrics).map(|(rows, metric)| {
-            let mut rows = metric.apply(rows, frames.len());
-            normalise(&mut rows);
-            rows
-        });
-        whitened.collect()
+        cues.into_iter().zip(&self.metrics).map(|(rows, metric)| unit_rows(metric.apply(rows, frames.len()))).collect()
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! `T` whitens the scatter within identities, so that what varies from view to view counts for little.
 
-use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::single::{add_product, inverse_factor};
+use crate::algebra::lanes::Lanes;
+use crate::algebra::single::{add_product, inverse_factor, product};
 use crate::algebra::{Matrix, panels};
 use crate::error::Result;
 
@@ -32,41 +32,22 @@ impl Metric {
         Ok(Self { origin, packed: panels::pack(&whitening), whitening })
     }
 
+    /// The same measure, followed by a projection on the rows of `axes`.
+    pub fn along(&self, axes: &Matrix<f32>) -> Self {
+        let whitening = product(axes.view(), self.whitening.view());
+        Self { origin: self.origin.clone(), packed: panels::pack(&whitening), whitening }
+    }
+
     pub fn bytes(&self) -> usize {
         2 * size_of_val(&self.packed[..])
     }
 
     /// Whitens rows, of which the first `points` are positions and the rest differences.
     pub fn apply(&self, mut rows: Matrix<f32>, points: usize) -> Matrix<f32> {
-        let length = rows.cols();
         for row in rows.each_row_mut().take(points) {
             row.iter_mut().zip(&self.origin).for_each(|(value, origin)| *value -= origin);
         }
-        let mut wide = vec![Lanes::ZERO; rows.rows() * length.div_ceil(LANES)];
-        panels::multiply(rows.values(), &self.packed, length, &mut wide);
-        for (row, wide) in rows.each_row_mut().zip(wide.chunks_exact(length.div_ceil(LANES))) {
-            row.copy_from_slice(&bytemuck::cast_slice(wide)[..length]);
-        }
-        rows
+        panels::product(&rows, &self.packed, self.whitening.rows())
     }
 }
 
-/// Scales each row to unit length.
-pub(super) fn normalise(rows: &mut Matrix<f32>) {
-    vectorised(
-        #[inline(always)]
-        || {
-            for row in rows.each_row_mut() {
-                let (whole, rest) = row.as_chunks();
-                let mut energy = Lanes::splat(1e-30);
-                for &part in whole {
-                    energy += Lanes(part) * Lanes(part);
-                }
-                let gain = 1.0 / rest.iter().fold(energy.sum(), |sum, value| sum + value * value).sqrt();
-                for value in row {
-                    *value *= gain;
-                }
-            }
-        },
-    );
-}

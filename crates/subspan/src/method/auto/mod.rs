@@ -22,13 +22,14 @@ mod form;
 mod index;
 mod metric;
 mod model;
+mod shortlist;
 mod sketch;
 mod stack;
 mod summary;
 mod track;
 mod views;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use batch::{Batch, Question};
 use evidence::Winner;
@@ -39,7 +40,6 @@ pub(crate) use sketch::derive;
 use track::{Joined, Table, total};
 
 use super::{Note, Options, Ranking};
-use crate::algebra::median;
 use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::decision::confidence;
@@ -93,7 +93,7 @@ pub(crate) fn rank(catalog: Catalog<'_>, queries: &[&Query], options: &Options) 
 
 fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -> Result<Vec<Ranking>> {
     let everyone: Option<Vec<usize>> =
-        (options.exhaustive || catalog.len() <= SCORED_IN_FULL.max(options.top)).then(|| (0..catalog.len()).collect());
+        (options.exhaustive || catalog.len() <= SCORED_IN_FULL).then(|| (0..catalog.len()).collect());
     let (mut batches, mut first, mut frames) = (Vec::new(), 0, 0);
     for (number, question) in questions.iter().enumerate() {
         frames += question.frames.len();
@@ -110,7 +110,7 @@ fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -
                 index.models(catalog, everyone)?;
             }
         }
-        for form in questions.iter().filter(|_| everyone.is_none()).map(sketch_form).collect::<BTreeSet<_>>() {
+        for form in questions.iter().filter(|_| everyone.is_none()).map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
             FirstPass::of(catalog, form)?;
         }
     }
@@ -118,32 +118,11 @@ fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -
         let mut batch = Batch::new(catalog, questions)?;
         match &everyone {
             Some(everyone) => batch.score(0..questions.len(), everyone)?,
-            None => score_shortlists(catalog, questions, options.top, &mut batch)?,
+            None => shortlist::score(catalog, questions, options.top, &mut batch)?,
         }
         Ok(batch.tables.iter().map(|table| judge(catalog, table, options.top)).collect::<Vec<_>>())
     })?;
     Ok(rankings.into_iter().flatten().collect())
-}
-
-fn sketch_form(question: &Question<'_>) -> Form {
-    sketch::form_for(median(question.forms().map(|form| form.side)).unwrap_or(0))
-}
-
-fn score_shortlists(catalog: Catalog<'_>, questions: &[Question<'_>], top: usize, batch: &mut Batch<'_>) -> Result<()> {
-    let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
-    for (number, question) in questions.iter().enumerate() {
-        by_form.entry(sketch_form(question)).or_default().push(number);
-    }
-    for (form, numbers) in by_form {
-        let tracks: Vec<_> = numbers.iter().map(|&number| questions[number].frames).collect();
-        let longest = (t!(LONGEST, 64.0) as usize).max(top);
-        for (number, candidates) in numbers.into_iter().zip(FirstPass::of(catalog, form)?.candidates(&tracks, longest)) {
-            let near = candidates.partition_point(|c| (1.0 - c.score) < (1.0 - candidates[0].score) * f64::from(t!(NEAR, 1.0)));
-            let identities: Vec<usize> = candidates.iter().map(|c| c.index).take(near.max(top).max(t!(SHORTEST, 12.0) as usize)).collect();
-            batch.score(number..number + 1, &identities)?;
-        }
-    }
-    Ok(())
 }
 
 fn judge(catalog: Catalog<'_>, table: &Table, top: usize) -> Ranking {
@@ -153,7 +132,7 @@ fn judge(catalog: Catalog<'_>, table: &Table, top: usize) -> Ranking {
     matches.iter_mut().for_each(|scored| scored.index = table.identities[scored.index]);
     let in_colour = weights.iter().zip(&table.forms).filter(|(_, form)| form.channels > 1);
     let winner = Winner {
-        scores: &scores,
+        scores: &scores[..table.judged.clamp(place + 1, scores.len())],
         place,
         samples: catalog.entry(matches[0].index).samples,
         colour: in_colour.map(|(weight, _)| weight).sum(),

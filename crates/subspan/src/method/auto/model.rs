@@ -3,19 +3,19 @@
 //! With the whitened summary `A` and `V = chol(A Aᵀ + ridge ‖A‖² I)⁻¹ A`, a whitened frame `f` of
 //! unit length scores `−weight · log(1 − ‖V f‖²)`: the log of how little of it is left unexplained.
 
+use std::ops::Range;
+
 use super::cues::CUES;
 use super::metric::Metric;
 use super::summary::Summary;
-use crate::algebra::lanes::{LANES, Lanes, vectorised};
+use crate::algebra::lanes::{Lanes, vectorised};
 use crate::algebra::single::softly_orthonormal;
-use crate::algebra::panels;
+use crate::algebra::narrow::{Narrow, UnitRows};
 use crate::cache::Cached;
 use crate::error::Result;
 
-/// No entry of `V` exceeds 1, so this much fits 16 bits.
-const SCALE: f32 = 32_000.0;
-/// A smaller residual is rounding.
-const LEAST_RESIDUAL: f32 = 1e-4;
+/// A smaller residual is lost in the rounding of `V` to 8 bits.
+const LEAST_RESIDUAL: f32 = 2e-3;
 const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
 const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
@@ -23,26 +23,26 @@ const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 pub(super) type Scores = [f32; CUES];
 
 /// For each cue, `V` as one panel.
-pub(super) struct Model(Vec<Vec<[i16; LANES]>>);
+pub(super) struct Model([Narrow; CUES]);
 
 impl Model {
     pub fn new(summary: Summary, metrics: &[Metric]) -> Result<Self> {
-        let panels = summary.into_iter().zip(metrics).zip(RIDGES).map(|((a, metric), ridge)| {
-            let v = softly_orthonormal(&metric.apply(a, 1), ridge)?;
-            Ok(panels::narrow(&panels::pack(&v), SCALE, |bits| bits as i16))
+        let v = summary.into_iter().zip(metrics).zip(RIDGES).map(|((a, metric), ridge)| {
+            softly_orthonormal(&metric.apply(a, 1), ridge)
         });
-        panels.collect::<Result<_>>().map(Self)
+        let v = v.collect::<Result<Vec<_>>>()?;
+        Ok(Self(std::array::from_fn(|cue| Narrow::new(&v[cue]))))
     }
 
-    /// Scores frames, given for each cue as whitened rows of unit length. `scratch` is as long as `out`.
-    pub fn score(&self, frames: [&[f32]; CUES], out: &mut [Scores], scratch: &mut [Lanes]) {
-        for (cue, (rows, v)) in frames.into_iter().zip(&self.0).enumerate() {
-            panels::multiply(rows, v, v.len(), scratch);
+    /// Scores some frames, given whitened for each cue. `out` and `scratch` have one entry a frame.
+    pub fn score(&self, cues: &[UnitRows], frames: Range<usize>, out: &mut [Scores], scratch: &mut [Lanes]) {
+        for (cue, (rows, v)) in cues.iter().zip(&self.0).enumerate() {
+            v.multiply(rows, frames.clone(), scratch);
             vectorised(
                 #[inline(always)]
                 || {
                     for (out, &inside) in out.iter_mut().zip(&*scratch) {
-                        out[cue] = 1.0 - (inside * inside).sum() / (SCALE * SCALE);
+                        out[cue] = 1.0 - (inside * inside).sum();
                     }
                 },
             );
@@ -53,7 +53,7 @@ impl Model {
 
 impl Cached for Model {
     fn bytes(&self) -> usize {
-        self.0.iter().map(|v| size_of_val(&v[..])).sum()
+        self.0.iter().map(Narrow::bytes).sum()
     }
 }
 
@@ -61,7 +61,7 @@ impl Cached for Model {
 mod tests {
     use super::*;
     use crate::algebra::{Matrix, add_scaled, dot, norm, product, svd};
-    use crate::method::auto::metric::normalise;
+    use crate::algebra::narrow::unit_rows;
     use crate::testing::random_matrix;
 
     #[test]
@@ -72,11 +72,10 @@ mod tests {
         let metric = || Metric::fit(&[&narrow(&a), &narrow(&random_matrix(32, 50, 2))]).unwrap();
         let metrics: Vec<Metric> = (0..CUES).map(|_| metric()).collect();
         let frames = product(random_matrix(5, 8, 3).view(), a.clone().truncated(8).view());
-        let mut rows = metrics[0].apply(narrow(&frames), 5);
-        normalise(&mut rows);
+        let rows = unit_rows(metrics[0].apply(narrow(&frames), 5));
         let mut found = [Scores::default(); 5];
         let model = Model::new(vec![narrow(&a); CUES], &metrics).unwrap();
-        model.score([rows.values(); CUES], &mut found, &mut [Lanes::ZERO; 5]);
+        model.score(&vec![rows; CUES], 0..5, &mut found, &mut [Lanes::ZERO; 5]);
 
         let origin: Vec<f64> = metrics[0].origin.iter().map(|&value| value.into()).collect();
         let whiten = |mut rows: Matrix, points: usize| {
@@ -90,8 +89,8 @@ mod tests {
                 let share = |value: &f64| value * value / (value * value + f64::from(RIDGES[cue]) * energy);
                 let along = axes.right.each_row().map(|axis| (dot(axis, frame) / norm(frame)).powi(2));
                 let inside: f64 = along.zip(&axes.values).map(|(along, value)| along * share(value)).sum();
-                let expected = -f64::from(WEIGHTS[cue]) * (1.0 - inside).ln();
-                assert!((f64::from(found[cue]) - expected).abs() < 0.01, "{found:?} {expected}");
+                let residual = f64::from(-found[cue] / WEIGHTS[cue]).exp();
+                assert!((residual - (1.0 - inside)).abs() < 4e-3, "{residual} {inside}");
             }
         }
     }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::cues::{EDGES, edges};
 use super::form::Form;
-use super::stack::Stack;
+use super::views::{Views, views};
 use crate::algebra::lanes::{LANES, Lanes};
 use crate::cache::Cached;
 use crate::catalog::{Catalog, Derived};
@@ -38,10 +38,11 @@ pub(super) fn form_for(side: usize) -> Form {
 
 impl Sketch {
     fn of(samples: &[Sample], form: Form) -> Self {
-        let pictures: Vec<Vec<f32>> = samples.iter().take(LANES).map(|sample| form.sample(sample)).collect();
-        // Unused lanes are black, and have no edges.
-        let cue: Vec<Lanes> = edges(&Stack::of(form, pictures.iter().map(Vec::as_slice)));
-        Self(std::array::from_fn(|k| ((cue[k].sum() / pictures.len() as f32).sqrt() * 255.0 + 0.5) as u8))
+        let mut sums = vec![Lanes::ZERO; EDGES];
+        for Views { stack, weights } in views(&samples[..samples.len().min(LANES)], form) {
+            sums.iter_mut().zip(edges(&stack)).for_each(|(sum, values)| *sum += values * weights);
+        }
+        Self(std::array::from_fn(|k| (sums[k].sum().sqrt() * 255.0 + 0.5) as u8))
     }
 
     pub fn cue(&self) -> impl Iterator<Item = f32> {

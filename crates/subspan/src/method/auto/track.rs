@@ -17,6 +17,8 @@ pub(super) struct Table {
     pub identities: Vec<usize>,
     /// `identities × frames`.
     pub scores: Vec<Scores>,
+    /// Only so many identities, from the first, bear on the weights and the confidence.
+    pub judged: usize,
 }
 
 /// A whole track's scores.
@@ -37,14 +39,14 @@ impl Table {
         let frames = self.forms.len();
         let by_identity = || self.scores.chunks_exact(frames);
         let mut best = vec![f32::MIN; frames];
-        for scores in by_identity() {
+        for scores in by_identity().take(self.judged) {
             best.iter_mut().zip(scores).for_each(|(best, scores)| *best = best.max(total(scores)));
         }
         // The favourite is near the top in most frames; no one frame can count much against it.
         let regret = |scores: &[Scores]| -> f32 {
             scores.iter().zip(&best).map(|(scores, best)| (best - total(scores)).min(1.0)).sum()
         };
-        let favourite = by_identity().map(|scores| (regret(scores), scores)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let favourite = by_identity().take(self.judged).map(|scores| (regret(scores), scores)).min_by(|a, b| a.0.total_cmp(&b.0));
         let fits: Vec<f32> = favourite.iter().flat_map(|(_, scores)| scores.iter().map(total)).collect();
         let usual = median(fits.iter().copied()).unwrap_or(0.0).max(1e-6);
         let behind = |frame: usize| (best[frame] - fits[frame]) / DISSENT;

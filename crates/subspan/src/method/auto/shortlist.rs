@@ -1,0 +1,68 @@
+//! Scores a large gallery's identities in the order of the first pass, for as long as one could still win.
+
+use std::collections::BTreeMap;
+
+use super::batch::{Batch, Question};
+use super::first_pass::FirstPass;
+use super::form::Form;
+use super::sketch;
+use super::track::{Table, total};
+use crate::algebra::{mean, median};
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::search::{Cosines, Scored};
+
+/// The winner, its rivals, and enough more to tell what a cosine is worth.
+const SHORTEST: usize = 6;
+/// A query that nothing fits well would otherwise go through the whole gallery.
+const LONGEST: usize = 256;
+
+/// The form in which a question meets the first pass.
+pub(super) fn first_pass_form(question: &Question<'_>) -> Form {
+    sketch::form_for(median(question.forms().map(|form| form.side)).unwrap_or(0))
+}
+
+/// Fills each question's table with at least `top` identities.
+pub(super) fn score(catalog: Catalog<'_>, questions: &[Question<'_>], top: usize, batch: &mut Batch<'_>) -> Result<()> {
+    let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
+    for (number, question) in questions.iter().enumerate() {
+        by_form.entry(first_pass_form(question)).or_default().push(number);
+    }
+    by_form.into_iter().try_for_each(|(form, numbers)| {
+        let tracks: Vec<_> = numbers.iter().map(|&number| questions[number].frames).collect();
+        FirstPass::of(catalog, form)?.scan(&tracks, |track, cosines| descend(batch, numbers[track], &cosines, top))
+    })
+}
+
+fn descend(batch: &mut Batch<'_>, question: usize, cosines: &Cosines<'_>, top: usize) -> Result<()> {
+    let (mut candidates, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST);
+    while wanted > scored {
+        if candidates.len() <= wanted {
+            candidates = cosines.nearest(4 * wanted);
+            wanted = wanted.min(candidates.len());
+        }
+        let next: Vec<usize> = candidates[scored..wanted].iter().map(|candidate| candidate.index).collect();
+        batch.score(question..question + 1, &next)?;
+        scored = wanted;
+        wanted = could_win(&batch.tables[question], &candidates).min(2 * scored).min(t!(LONGEST, 256.0) as usize);
+    }
+    // Further matches are only listed, so that asking for more changes no answer.
+    batch.tables[question].judged = scored;
+    if top > scored {
+        let rest: Vec<usize> = cosines.nearest(top)[scored..].iter().map(|candidate| candidate.index).collect();
+        batch.score(question..question + 1, &rest)?;
+    }
+    Ok(())
+}
+
+/// How many of the candidates have a chance, going by those that the table has scored.
+///
+/// A full score is about `−log(1 − cosine)` plus a constant that depends on the query.
+fn could_win(table: &Table, candidates: &[Scored]) -> usize {
+    let promise = |candidate: &Scored| -(1.0 - candidate.score).max(1e-3).ln();
+    let by_identity = table.scores.chunks_exact(table.forms.len());
+    let scores: Vec<f64> = by_identity.map(|frames| mean(frames.iter().map(|scores| total(scores).into()))).collect();
+    let constant = mean(scores.iter().zip(candidates).map(|(score, candidate)| score - promise(candidate)));
+    let best = scores.iter().copied().fold(f64::MIN, f64::max);
+    candidates.partition_point(|candidate| promise(candidate) + constant + f64::from(t!(MARGIN, 1.1)) > best)
+}
