@@ -66,16 +66,6 @@ impl Lanes {
         self.0[0]
     }
 
-    /// One bit for each lane, set if it reaches `floor`.
-    #[inline(always)]
-    pub fn at_least(self, floor: f32) -> u32 {
-        let mut bits = 0;
-        for lane in 0..LANES {
-            bits |= u32::from(self.0[lane] >= floor) << lane;
-        }
-        bits
-    }
-
     /// `then` where `self` is positive, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {

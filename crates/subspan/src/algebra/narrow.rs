@@ -91,6 +91,17 @@ impl Narrow {
         size_of_val(&self.columns[..]) + size_of_val(&self.scales[..])
     }
 
+    /// Asks for all of it to be brought near. It is too short for the CPU to notice a stream in time.
+    pub fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = pulp::x86::V1::try_new() {
+            let columns = self.columns.iter().map(|column| std::ptr::from_ref(column).cast());
+            for line in columns.chain([self.scales.as_ptr().cast()]) {
+                simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line);
+            }
+        }
+    }
+
     /// Multiplies some of `x`'s rows into `out`, which is `rows × panels`.
     pub fn multiply(&self, x: &UnitRows, rows: Range<usize>, out: &mut [Lanes]) {
         self.multiply_on(Arch::new(), &x.values()[rows.start * x.cols()..rows.end * x.cols()], out);

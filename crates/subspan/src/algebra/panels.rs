@@ -21,48 +21,63 @@ pub(crate) fn pack(matrix: &Matrix<f32>) -> Vec<Lanes> {
     panels
 }
 
-/// `rows · Mᵀ`, of which the first `cols` columns are kept.
-pub(crate) fn product(rows: &Matrix<f32>, panels: &[Lanes], cols: usize) -> Matrix<f32> {
-    let stride = panels.len() / rows.cols();
-    let mut wide = vec![Lanes::ZERO; rows.rows() * stride];
-    multiply(rows.values(), panels, rows.cols(), &mut wide);
-    let mut out = Matrix::zeros(rows.rows(), cols);
-    for (row, wide) in out.each_row_mut().zip(wide.chunks_exact(stride)) {
-        row.copy_from_slice(&bytemuck::cast_slice(wide)[..cols]);
+/// A matrix that is packed without the zeros that end its panels, as those of a triangle do.
+pub(crate) struct Packed {
+    rows: usize,
+    panels: Vec<Vec<Lanes>>,
+}
+
+impl Packed {
+    pub fn new(matrix: &Matrix<f32>) -> Self {
+        let trimmed = |panel: &[Lanes]| {
+            panel[..panel.iter().rposition(|column| column.0 != [0.0; LANES]).map_or(0, |last| last + 1)].to_vec()
+        };
+        Self { rows: matrix.rows(), panels: pack(matrix).chunks(matrix.cols()).map(trimmed).collect() }
     }
-    out
+
+    /// `x · Mᵀ`.
+    pub fn apply(&self, x: &Matrix<f32>) -> Matrix<f32> {
+        let mut wide = vec![Lanes::ZERO; x.rows() * self.panels.len()];
+        let panels = self.panels.iter().map(Vec::as_slice);
+        Arch::new().dispatch(Multiply { rows: x.values(), panels, depth: x.cols(), out: &mut wide });
+        let mut out = Matrix::zeros(x.rows(), self.rows);
+        for (row, wide) in out.each_row_mut().zip(wide.chunks_exact(self.panels.len())) {
+            row.copy_from_slice(&bytemuck::cast_slice(wide)[..self.rows]);
+        }
+        out
+    }
 }
 
 /// Multiplies `rows` (`n × depth`) by `panels` (`p × depth` columns) into `out` (`n × p`).
 pub(crate) fn multiply(rows: &[f32], panels: &[Lanes], depth: usize, out: &mut [Lanes]) {
-    Arch::new().dispatch(Multiply { rows, panels, depth, out });
+    Arch::new().dispatch(Multiply { rows, panels: panels.chunks_exact(depth), depth, out });
 }
 
-struct Multiply<'a> {
+struct Multiply<'a, P> {
     rows: &'a [f32],
-    panels: &'a [Lanes],
+    panels: P,
     depth: usize,
     out: &'a mut [Lanes],
 }
 
-impl WithSimd for Multiply<'_> {
+impl<'a, P: ExactSizeIterator<Item = &'a [Lanes]>> WithSimd for Multiply<'a, P> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { rows, panels, depth, out } = self;
-        let (count, stride) = (rows.len() / depth, panels.len() / depth);
+        let (count, stride) = (rows.len() / depth, panels.len());
         // As many rows as leave the sums, and one column, in registers.
         let most = (S::REGISTER_COUNT * S::F32_LANES / LANES).saturating_sub(2).max(1);
-        for (p, panel) in panels.chunks_exact(depth).enumerate() {
+        for (p, panel) in panels.enumerate() {
             let mut done = 0;
             while done < count {
                 let (rows, out) = (&rows[done * depth..], &mut out[done * stride + p..]);
                 done += match most.min(count - done) {
-                    8.. => tile::<S, 8>(simd, rows, panel, out, stride),
-                    4.. => tile::<S, 4>(simd, rows, panel, out, stride),
-                    2.. => tile::<S, 2>(simd, rows, panel, out, stride),
-                    _ => tile::<S, 1>(simd, rows, panel, out, stride),
+                    8.. => tile::<S, 8>(simd, (rows, depth), panel, out, stride),
+                    4.. => tile::<S, 4>(simd, (rows, depth), panel, out, stride),
+                    2.. => tile::<S, 2>(simd, (rows, depth), panel, out, stride),
+                    _ => tile::<S, 1>(simd, (rows, depth), panel, out, stride),
                 };
             }
         }
@@ -73,7 +88,7 @@ impl WithSimd for Multiply<'_> {
 #[allow(clippy::needless_range_loop)] // Plain counted loops are what the compiler unrolls into registers.
 fn tile<S: Simd, const ROWS: usize>(
     simd: S,
-    rows: &[f32],
+    (rows, row_length): (&[f32], usize),
     panel: &[Lanes],
     out: &mut [Lanes],
     stride: usize,
@@ -81,7 +96,7 @@ fn tile<S: Simd, const ROWS: usize>(
     let depth = panel.len();
     let mut inputs = [&rows[..depth]; ROWS];
     for r in 0..ROWS {
-        inputs[r] = &rows[r * depth..][..depth];
+        inputs[r] = &rows[r * row_length..][..depth];
     }
     let mut sums = [Lanes::ZERO; ROWS];
     for k in 0..depth {
@@ -114,10 +129,10 @@ mod tests {
             (0..panel_count * depth).map(|_| Lanes(std::array::from_fn(|_| rng.f32()))).collect();
         for arch in every_instruction_set() {
             let mut out = vec![Lanes::ZERO; count * panel_count];
-            arch.dispatch(Multiply { rows: &rows, panels: &panels, depth, out: &mut out });
+            arch.dispatch(Multiply { rows: &rows, panels: panels.chunks(depth), depth, out: &mut out });
             for (row, found) in rows.chunks(depth).zip(out.chunks(panel_count)) {
                 let mut alone = vec![Lanes::ZERO; panel_count];
-                arch.dispatch(Multiply { rows: row, panels: &panels, depth, out: &mut alone });
+                arch.dispatch(Multiply { rows: row, panels: panels.chunks(depth), depth, out: &mut alone });
                 for (p, lane) in
                     (0..panel_count).flat_map(|p| (0..LANES).map(move |lane| (p, lane)))
                 {

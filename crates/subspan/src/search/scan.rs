@@ -8,6 +8,7 @@ use crate::algebra::single::normalise;
 
 /// Queries that share one pass.
 const TOGETHER: usize = 8;
+const RUN: usize = 16;
 
 /// Vectors of one length, of which only the direction counts.
 pub(crate) struct Directions {
@@ -19,6 +20,8 @@ pub(crate) struct Directions {
 pub(crate) struct Cosines<'a> {
     count: usize,
     panels: &'a [Lanes],
+    /// Lane by lane, the largest of each [`RUN`] of panels.
+    peaks: Vec<Lanes>,
 }
 
 impl Directions {
@@ -53,41 +56,50 @@ impl Directions {
             self.narrow.multiply(queries, rows.clone(), &mut products);
             for (query, panels) in rows.zip(products.chunks_exact_mut(width)) {
                 panels[width - 1].0[self.count - (width - 1) * LANES..].fill(f32::MIN);
-                visit(query, Cosines { count: self.count, panels })?;
+                visit(query, Cosines::new(self.count, panels))?;
             }
         }
         Ok(())
     }
 }
 
-impl Cosines<'_> {
+impl<'a> Cosines<'a> {
+    fn new(count: usize, panels: &'a [Lanes]) -> Self {
+        Self { count, panels, peaks: peaks(panels, RUN) }
+    }
+
     /// The `count` largest, best first.
     pub fn nearest(&self, count: usize) -> Vec<Scored> {
-        // Of the peaks of many groups, the `count`-th is a floor that little more than `count` values reach.
-        let mut peaks = vec![Lanes::splat(f32::MIN); (2 * count).div_ceil(LANES)];
-        let mut reached = Vec::with_capacity(2 * count);
-        vectorised(
-            #[inline(always)]
-            || {
-                for panels in self.panels.chunks(peaks.len()) {
-                    for (peak, &panel) in peaks.iter_mut().zip(panels) {
-                        *peak = peak.max(panel);
-                    }
-                }
-                let peaks: &mut [f32] = bytemuck::cast_slice_mut(&mut peaks);
-                let floor = *peaks.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
-                for (p, panel) in self.panels.iter().enumerate() {
-                    let mut above = panel.at_least(floor);
-                    while above != 0 {
-                        let lane = above.trailing_zeros() as usize;
-                        reached.push((p * LANES + lane, f64::from(panel.0[lane])));
-                        above &= above - 1;
-                    }
-                }
-            },
-        );
+        // The `count`-th of many peaks is a floor that little more than `count` values reach.
+        let mut few = peaks(&self.peaks, (self.peaks.len() * LANES / count.saturating_mul(3)).max(1));
+        let few: &mut [f32] = bytemuck::cast_slice_mut(&mut few);
+        let floor = if count <= few.len() { *few.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1 } else { f32::MIN };
+        let mut reached = Vec::with_capacity(2 * count.min(self.count));
+        for (run, (peaks, panels)) in self.peaks.iter().zip(self.panels.chunks(RUN)).enumerate() {
+            for lane in (0..LANES).filter(|&lane| peaks.0[lane] >= floor) {
+                let cosines = panels.iter().enumerate().filter(|(_, panel)| panel.0[lane] >= floor);
+                reached.extend(cosines.map(|(p, panel)| ((run * RUN + p) * LANES + lane, f64::from(panel.0[lane]))));
+            }
+        }
         best(reached.into_iter().filter(|(index, _)| *index < self.count), count)
     }
+}
+
+fn peaks(panels: &[Lanes], run: usize) -> Vec<Lanes> {
+    let mut peaks = Vec::with_capacity(panels.len().div_ceil(run));
+    vectorised(
+        #[inline(always)]
+        || {
+            for panels in panels.chunks(run) {
+                let mut peak = panels[0];
+                for &panel in panels {
+                    peak = peak.max(panel);
+                }
+                peaks.push(peak);
+            }
+        },
+    );
+    peaks
 }
 
 #[cfg(test)]

@@ -80,6 +80,7 @@ impl<'a> Batch<'a> {
             let tiles = parallel::map("comparing", identities.chunks(PAIRS_A_STEP.div_ceil(rows.len())), |tile| {
                 let (mut scores, mut scratch) = (vec![Scores::default(); tile.len() * rows.len()], vec![Lanes::ZERO; rows.len()]);
                 for (model, out) in group.index.models(self.catalog, tile)?.iter().zip(scores.chunks_mut(rows.len())) {
+                    model.prefetch();
                     model.score(&group.cues, rows.clone(), out, &mut scratch);
                 }
                 Ok(scores)

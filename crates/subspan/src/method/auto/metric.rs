@@ -2,9 +2,9 @@
 //!
 //! `T` whitens the scatter within identities, so that what varies from view to view counts for little.
 
-use crate::algebra::lanes::Lanes;
+use crate::algebra::panels::Packed;
 use crate::algebra::single::{add_product, inverse_factor, product};
-use crate::algebra::{Matrix, panels};
+use crate::algebra::Matrix;
 use crate::error::Result;
 
 /// Every direction is taken to vary by at least this share of the average.
@@ -13,7 +13,7 @@ const SHRINKAGE: f32 = 0.25;
 pub(super) struct Metric {
     pub origin: Vec<f32>,
     pub whitening: Matrix<f32>,
-    packed: Vec<Lanes>,
+    packed: Packed,
 }
 
 impl Metric {
@@ -29,17 +29,17 @@ impl Metric {
             add_product(&mut scatter, axes.transpose(), axes);
         }
         let whitening = inverse_factor(&scatter, SHRINKAGE / length as f32)?;
-        Ok(Self { origin, packed: panels::pack(&whitening), whitening })
+        Ok(Self { origin, packed: Packed::new(&whitening), whitening })
     }
 
     /// The same measure, followed by a projection on the rows of `axes`.
     pub fn along(&self, axes: &Matrix<f32>) -> Self {
         let whitening = product(axes.view(), self.whitening.view());
-        Self { origin: self.origin.clone(), packed: panels::pack(&whitening), whitening }
+        Self { origin: self.origin.clone(), packed: Packed::new(&whitening), whitening }
     }
 
     pub fn bytes(&self) -> usize {
-        2 * size_of_val(&self.packed[..])
+        2 * size_of_val(self.whitening.values())
     }
 
     /// Whitens rows, of which the first `points` are positions and the rest differences.
@@ -47,7 +47,7 @@ impl Metric {
         for row in rows.each_row_mut().take(points) {
             row.iter_mut().zip(&self.origin).for_each(|(value, origin)| *value -= origin);
         }
-        panels::product(&rows, &self.packed, self.whitening.rows())
+        self.packed.apply(&rows)
     }
 }
 

@@ -34,6 +34,10 @@ impl Model {
         Ok(Self(std::array::from_fn(|cue| Narrow::new(&v[cue]))))
     }
 
+    pub fn prefetch(&self) {
+        self.0.iter().for_each(Narrow::prefetch);
+    }
+
     /// Scores some frames, given whitened for each cue. `out` and `scratch` have one entry a frame.
     pub fn score(&self, cues: &[UnitRows], frames: Range<usize>, out: &mut [Scores], scratch: &mut [Lanes]) {
         for (cue, (rows, v)) in cues.iter().zip(&self.0).enumerate() {

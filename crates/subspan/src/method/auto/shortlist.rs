@@ -44,7 +44,7 @@ fn descend(batch: &mut Batch<'_>, question: usize, cosines: &Cosines<'_>, top: u
         let next: Vec<usize> = candidates[scored..wanted].iter().map(|candidate| candidate.index).collect();
         batch.score(question..question + 1, &next)?;
         scored = wanted;
-        wanted = could_win(&batch.tables[question], &candidates).min(2 * scored).min(t!(LONGEST, 256.0) as usize);
+        wanted = could_win(&batch.tables[question], &candidates).min(scored + scored / 2).min(t!(LONGEST, 256.0) as usize);
     }
     // Further matches are only listed, so that asking for more changes no answer.
     batch.tables[question].judged = scored;
