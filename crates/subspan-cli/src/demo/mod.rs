@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use clap::Parser;
-use rayon::prelude::*;
 use subspan::evaluate::{Plan, QuerySize, evaluate};
 use subspan::input::{Group, ReadOptions, Reader, Source};
 use subspan::report::Report;
@@ -110,7 +109,7 @@ fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 /// Returns the tracks' folders.
 fn write_sample(parts: &Path, tracks: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let solids: Vec<_> = solids::KNOWN.iter().chain([&solids::STRANGER]).collect();
-    solids.par_iter().enumerate().try_for_each(|(number, solid)| {
+    solids.iter().enumerate().try_for_each(|(number, solid)| {
         let mut rng = fastrand::Rng::with_seed(number as u64);
         for picture in (1..=PICTURES).filter(|_| number < solids::KNOWN.len()) {
             let frame = render::photograph(

@@ -50,11 +50,14 @@ impl Narrow {
     pub fn new(matrix: &Matrix<f32>) -> Self {
         let (wide, pairs) = (panels::pack(matrix), matrix.cols().div_ceil(2));
         let count = matrix.rows().div_ceil(LANES);
-        let mut narrow = Self { columns: vec![Column::zeroed(); count * pairs], scales: Vec::new() };
+        let mut narrow =
+            Self { columns: vec![Column::zeroed(); count * pairs], scales: Vec::new() };
         vectorised(
             #[inline(always)]
             || {
-                for (wide, columns) in wide.chunks_exact(matrix.cols()).zip(narrow.columns.chunks_exact_mut(pairs)) {
+                for (wide, columns) in
+                    wide.chunks_exact(matrix.cols()).zip(narrow.columns.chunks_exact_mut(pairs))
+                {
                     let mut peak = Lanes::splat(1e-20);
                     for value in wide {
                         peak = peak.max(value.abs());
@@ -65,7 +68,8 @@ impl Narrow {
                         let second = *pair.get(1).unwrap_or(&Lanes::ZERO) * gain + ROUNDER;
                         let mut bytes = [0u16; LANES];
                         for (lane, bytes) in bytes.iter_mut().enumerate() {
-                            let both = first.0[lane].to_bits() & 0xff | second.0[lane].to_bits() << 8;
+                            let both =
+                                first.0[lane].to_bits() & 0xff | second.0[lane].to_bits() << 8;
                             *bytes = (both as u16).to_le();
                         }
                         *column = cast(bytes);
@@ -187,7 +191,12 @@ trait Pairs: Copy {
     const ROWS: usize;
     fn widen(self, column: &Column, part: usize) -> Self::Register;
     /// Adds to each sum the dot product of its pair in `column` with `pair`.
-    fn add_products(self, sums: Self::Register, column: Self::Register, pair: i32) -> Self::Register;
+    fn add_products(
+        self,
+        sums: Self::Register,
+        column: Self::Register,
+        pair: i32,
+    ) -> Self::Register;
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -200,21 +209,45 @@ macro_rules! pairs {
             #[inline(always)]
             fn widen(self, column: &Column, part: usize) -> Self::Register {
                 // Loaded as an array of bytes, it would be taken apart and put together again.
-                let parts: &[std::arch::x86_64::$bytes; 64 / size_of::<std::arch::x86_64::$bytes>()] = cast_ref(column);
+                let parts: &[std::arch::x86_64::$bytes;
+                     64 / size_of::<std::arch::x86_64::$bytes>()] = cast_ref(column);
                 cast(self.$widen(cast(parts[part])))
             }
 
             #[inline(always)]
-            fn add_products(self, sums: Self::Register, column: Self::Register, pair: i32) -> Self::Register {
+            fn add_products(
+                self,
+                sums: Self::Register,
+                column: Self::Register,
+                pair: i32,
+            ) -> Self::Register {
                 self.$add(sums, self.$multiply(cast(column), cast(self.$splat(pair))))
             }
         }
     };
 }
 #[cfg(target_arch = "x86_64")]
-pairs!(V4, 8, i32x16, __m256i, convert_i8x32_to_i16x32, splat_i32x16, multiply_wrapping_add_adjacent_i16x32, wrapping_add_i32x16);
+pairs!(
+    V4,
+    8,
+    i32x16,
+    __m256i,
+    convert_i8x32_to_i16x32,
+    splat_i32x16,
+    multiply_wrapping_add_adjacent_i16x32,
+    wrapping_add_i32x16
+);
 #[cfg(target_arch = "x86_64")]
-pairs!(V3, 2, i32x8, __m128i, convert_i8x16_to_i16x16, splat_i32x8, multiply_wrapping_add_adjacent_i16x16, wrapping_add_i32x8);
+pairs!(
+    V3,
+    2,
+    i32x8,
+    __m128i,
+    convert_i8x16_to_i16x16,
+    splat_i32x8,
+    multiply_wrapping_add_adjacent_i16x16,
+    wrapping_add_i32x8
+);
 
 #[derive(Clone, Copy)]
 struct Portable;
@@ -229,9 +262,18 @@ impl Pairs for Portable {
     }
 
     #[inline(always)]
-    fn add_products(self, sums: Self::Register, column: Self::Register, pair: i32) -> Self::Register {
+    fn add_products(
+        self,
+        sums: Self::Register,
+        column: Self::Register,
+        pair: i32,
+    ) -> Self::Register {
         let (column, [a, b]): ([[i16; 2]; 4], [i16; 2]) = (cast(column), cast(pair));
-        std::array::from_fn(|i| sums[i] + i32::from(column[i][0]) * i32::from(a) + i32::from(column[i][1]) * i32::from(b))
+        std::array::from_fn(|i| {
+            sums[i]
+                + i32::from(column[i][0]) * i32::from(a)
+                + i32::from(column[i][1]) * i32::from(b)
+        })
     }
 }
 

@@ -30,16 +30,28 @@ pub(crate) struct Packed {
 impl Packed {
     pub fn new(matrix: &Matrix<f32>) -> Self {
         let trimmed = |panel: &[Lanes]| {
-            panel[..panel.iter().rposition(|column| column.0 != [0.0; LANES]).map_or(0, |last| last + 1)].to_vec()
+            panel[..panel
+                .iter()
+                .rposition(|column| column.0 != [0.0; LANES])
+                .map_or(0, |last| last + 1)]
+                .to_vec()
         };
-        Self { rows: matrix.rows(), panels: pack(matrix).chunks(matrix.cols()).map(trimmed).collect() }
+        Self {
+            rows: matrix.rows(),
+            panels: pack(matrix).chunks(matrix.cols()).map(trimmed).collect(),
+        }
     }
 
     /// `x · Mᵀ`.
     pub fn apply(&self, x: &Matrix<f32>) -> Matrix<f32> {
         let mut wide = vec![Lanes::ZERO; x.rows() * self.panels.len()];
         let panels = self.panels.iter().map(Vec::as_slice);
-        Arch::new().dispatch(Multiply { rows: x.values(), panels, depth: x.cols(), out: &mut wide });
+        Arch::new().dispatch(Multiply {
+            rows: x.values(),
+            panels,
+            depth: x.cols(),
+            out: &mut wide,
+        });
         let mut out = Matrix::zeros(x.rows(), self.rows);
         for (row, wide) in out.each_row_mut().zip(wide.chunks_exact(self.panels.len())) {
             row.copy_from_slice(&bytemuck::cast_slice(wide)[..self.rows]);
@@ -129,10 +141,20 @@ mod tests {
             (0..panel_count * depth).map(|_| Lanes(std::array::from_fn(|_| rng.f32()))).collect();
         for arch in every_instruction_set() {
             let mut out = vec![Lanes::ZERO; count * panel_count];
-            arch.dispatch(Multiply { rows: &rows, panels: panels.chunks(depth), depth, out: &mut out });
+            arch.dispatch(Multiply {
+                rows: &rows,
+                panels: panels.chunks(depth),
+                depth,
+                out: &mut out,
+            });
             for (row, found) in rows.chunks(depth).zip(out.chunks(panel_count)) {
                 let mut alone = vec![Lanes::ZERO; panel_count];
-                arch.dispatch(Multiply { rows: row, panels: panels.chunks(depth), depth, out: &mut alone });
+                arch.dispatch(Multiply {
+                    rows: row,
+                    panels: panels.chunks(depth),
+                    depth,
+                    out: &mut alone,
+                });
                 for (p, lane) in
                     (0..panel_count).flat_map(|p| (0..LANES).map(move |lane| (p, lane)))
                 {

@@ -27,7 +27,8 @@ pub(crate) fn inverse_factor(s: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>>
     let shift = if trace > 1e-20 { ridge * trace } else { 1.0 };
     let mut factor = s.t().to_owned();
     (0..n).for_each(|i| factor[(i, i)] += shift);
-    let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f32>(n, Par::Seq, Default::default()));
+    let mut scratch =
+        MemBuffer::new(cholesky_in_place_scratch::<f32>(n, Par::Seq, Default::default()));
     let stack = MemStack::new(&mut scratch);
     cholesky_in_place(factor.as_mut(), Default::default(), Par::Seq, stack, Default::default())
         .map_err(|_| Degenerate::NoConvergence)?;
@@ -54,7 +55,8 @@ pub(crate) fn normalise(rows: &mut Matrix<f32>) {
                 for &part in whole {
                     energy += Lanes(part) * Lanes(part);
                 }
-                let gain = 1.0 / rest.iter().fold(energy.sum(), |sum, value| sum + value * value).sqrt();
+                let gain =
+                    1.0 / rest.iter().fold(energy.sum(), |sum, value| sum + value * value).sqrt();
                 for value in row {
                     *value *= gain;
                 }

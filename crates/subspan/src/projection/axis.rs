@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use quick_cache::sync::Cache;
 
 use super::Kernel;
-use crate::algebra::lanes::vectorised;
 use crate::algebra::Matrix;
+use crate::algebra::lanes::vectorised;
 
 /// The weights that take `inputs` pixels of one axis to fewer or more.
 #[derive(Clone, Debug)]

@@ -71,14 +71,23 @@ impl<'a> Cosines<'a> {
     /// The `count` largest, best first.
     pub fn nearest(&self, count: usize) -> Vec<Scored> {
         // The `count`-th of many peaks is a floor that little more than `count` values reach.
-        let mut few = peaks(&self.peaks, (self.peaks.len() * LANES / count.saturating_mul(3)).max(1));
+        let mut few =
+            peaks(&self.peaks, (self.peaks.len() * LANES / count.saturating_mul(3)).max(1));
         let few: &mut [f32] = bytemuck::cast_slice_mut(&mut few);
-        let floor = if count <= few.len() { *few.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1 } else { f32::MIN };
+        let floor = if count <= few.len() {
+            *few.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1
+        } else {
+            f32::MIN
+        };
         let mut reached = Vec::with_capacity(2 * count.min(self.count));
         for (run, (peaks, panels)) in self.peaks.iter().zip(self.panels.chunks(RUN)).enumerate() {
             for lane in (0..LANES).filter(|&lane| peaks.0[lane] >= floor) {
                 let cosines = panels.iter().enumerate().filter(|(_, panel)| panel.0[lane] >= floor);
-                reached.extend(cosines.map(|(p, panel)| ((run * RUN + p) * LANES + lane, f64::from(panel.0[lane]))));
+                reached.extend(
+                    cosines.map(|(p, panel)| {
+                        ((run * RUN + p) * LANES + lane, f64::from(panel.0[lane]))
+                    }),
+                );
             }
         }
         best(reached.into_iter().filter(|(index, _)| *index < self.count), count)
@@ -117,20 +126,23 @@ mod tests {
         };
         let directions = Directions::joined(vec![part(0, 64), part(64, 556)]).unwrap();
         let mut visited = 0;
-        let scanned = directions.scan(&unit_rows(queries.map(|value| value as f32)), |query, cosines| {
-            let query = queries.row(query);
-            let plain: Vec<f64> = vectors.each_row().map(|v| dot(v, query) / norm(v) / norm(query)).collect();
-            for count in [1, 40, 700] {
-                let (found, expected) = (cosines.nearest(count), best(plain.iter().copied().enumerate(), count));
-                assert_eq!(found.len(), expected.len());
-                for (found, expected) in found.iter().zip(expected) {
-                    assert!((found.score - plain[found.index]).abs() < 0.01);
-                    assert!((found.score - expected.score).abs() < 0.01);
+        let scanned =
+            directions.scan(&unit_rows(queries.map(|value| value as f32)), |query, cosines| {
+                let query = queries.row(query);
+                let plain: Vec<f64> =
+                    vectors.each_row().map(|v| dot(v, query) / norm(v) / norm(query)).collect();
+                for count in [1, 40, 700] {
+                    let (found, expected) =
+                        (cosines.nearest(count), best(plain.iter().copied().enumerate(), count));
+                    assert_eq!(found.len(), expected.len());
+                    for (found, expected) in found.iter().zip(expected) {
+                        assert!((found.score - plain[found.index]).abs() < 0.01);
+                        assert!((found.score - expected.score).abs() < 0.01);
+                    }
                 }
-            }
-            visited += 1;
-            Ok::<(), ()>(())
-        });
+                visited += 1;
+                Ok::<(), ()>(())
+            });
         assert_eq!((scanned, visited), (Ok(()), 11));
     }
 }

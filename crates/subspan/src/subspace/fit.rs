@@ -95,7 +95,11 @@ impl Subspace {
                 Some(first.iter().zip(&second).map(|(a, b)| a + share * (b - a)).collect())
             }
             _ => {
-                return Err(Error::invalid("the number of centred subspaces", 1, "both or neither"));
+                return Err(Error::invalid(
+                    "the number of centred subspaces",
+                    1,
+                    "both or neither",
+                ));
             }
         };
         principal(

@@ -95,7 +95,9 @@ fn emit(image: DynamicImage, orientation: Orientation, sink: Sink<'_>) -> Result
         (Some(flat), _) => flat.samples.into(),
         (_, Some(flat)) => flat.samples.into(),
         _ => {
-            return Err(FileFault::Unsupported(format!("the pixel type {:?}", image.color())).into());
+            return Err(
+                FileFault::Unsupported(format!("the pixel type {:?}", image.color())).into()
+            );
         }
     };
     sink(Picture::new(size, channels, values)?.with_orientation(orientation.to_exif()))

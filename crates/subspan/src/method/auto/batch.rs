@@ -8,8 +8,8 @@ use super::form::Form;
 use super::index::Index;
 use super::model::Scores;
 use super::track::Table;
-use crate::algebra::narrow::UnitRows;
 use crate::algebra::lanes::Lanes;
+use crate::algebra::narrow::UnitRows;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
@@ -55,11 +55,17 @@ impl<'a> Batch<'a> {
             for (frame, &form) in forms.iter().enumerate() {
                 by_form.entry(form).or_default().push((number, frame));
             }
-            tables.push(Table { forms, identities: Vec::new(), scores: Vec::new(), judged: usize::MAX });
+            tables.push(Table {
+                forms,
+                identities: Vec::new(),
+                scores: Vec::new(),
+                judged: usize::MAX,
+            });
         }
         let groups = by_form.into_iter().map(|(form, owners)| {
             let index = Index::of(catalog, form)?;
-            let frames: Vec<&Frame> = owners.iter().map(|&(number, frame)| &questions[number].frames[frame]).collect();
+            let frames: Vec<&Frame> =
+                owners.iter().map(|&(number, frame)| &questions[number].frames[frame]).collect();
             Ok(Group { cues: index.describe(&frames), index, owners })
         });
         Ok(Self { catalog, groups: groups.collect::<Result<_>>()?, tables })
@@ -77,15 +83,28 @@ impl<'a> Batch<'a> {
             if rows.is_empty() {
                 continue;
             }
-            let tiles = parallel::map("comparing", identities.chunks(PAIRS_A_STEP.div_ceil(rows.len())), |tile| {
-                let (mut scores, mut scratch) = (vec![Scores::default(); tile.len() * rows.len()], vec![Lanes::ZERO; rows.len()]);
-                for (model, out) in group.index.models(self.catalog, tile)?.iter().zip(scores.chunks_mut(rows.len())) {
-                    model.prefetch();
-                    model.score(&group.cues, rows.clone(), out, &mut scratch);
-                }
-                Ok(scores)
-            })?;
-            for (added, scores) in tiles.iter().flat_map(|tile| tile.chunks(rows.len())).enumerate() {
+            let tiles = parallel::map(
+                "comparing",
+                identities.chunks(PAIRS_A_STEP.div_ceil(rows.len())),
+                |tile| {
+                    let (mut scores, mut scratch) = (
+                        vec![Scores::default(); tile.len() * rows.len()],
+                        vec![Lanes::ZERO; rows.len()],
+                    );
+                    for (model, out) in group
+                        .index
+                        .models(self.catalog, tile)?
+                        .iter()
+                        .zip(scores.chunks_mut(rows.len()))
+                    {
+                        model.prefetch();
+                        model.score(&group.cues, rows.clone(), out, &mut scratch);
+                    }
+                    Ok(scores)
+                },
+            )?;
+            for (added, scores) in tiles.iter().flat_map(|tile| tile.chunks(rows.len())).enumerate()
+            {
                 for (&(question, frame), &scores) in group.owners[rows.clone()].iter().zip(scores) {
                     let table = &mut self.tables[question];
                     let place = table.identities.len() - identities.len() + added;

@@ -123,7 +123,8 @@ impl Plan {
             #[inline(always)]
             || {
                 for (y, row_taps) in self.taps.iter().enumerate() {
-                    let (above, below) = (&values[y * side..][..*side], &values[(y + 1) * side..][..*side]);
+                    let (above, below) =
+                        (&values[y * side..][..*side], &values[(y + 1) * side..][..*side]);
                     let mut row = [Lanes::ZERO; CELLS * DIRECTIONS];
                     for (x, taps) in self.taps.iter().enumerate() {
                         let (a, b) = (below[x + 1] - above[x], below[x] - above[x + 1]);
@@ -156,7 +157,8 @@ impl Plan {
         if let Some(colours) = colours {
             // Pooling leaves fewer values, which would otherwise count for less.
             let gain = grey.form.side as f32 / colours.form.side as f32;
-            for (&[r, g, b], weight) in colours.values.as_chunks().0.iter().zip(&self.colour_window) {
+            for (&[r, g, b], weight) in colours.values.as_chunks().0.iter().zip(&self.colour_window)
+            {
                 cue.extend([(r - g) * (gain * weight), ((r + g) * 0.5 - b) * (gain * weight)]);
             }
         }
@@ -201,9 +203,16 @@ impl Plan {
     fn hue_histogram(&self, colour: &Stack, grey: &Stack) -> Vec<Lanes> {
         const LEVELS: usize = 5;
         let mut pixels = Vec::with_capacity(grey.values.len());
-        for ((&[r, g, b], &grey), &weight) in colour.values.as_chunks().0.iter().zip(&grey.values).zip(&self.tone_window) {
+        for ((&[r, g, b], &grey), &weight) in
+            colour.values.as_chunks().0.iter().zip(&grey.values).zip(&self.tone_window)
+        {
             let levels = tents::<LEVELS>(grey / (grey + 1.0));
-            pixels.push((tents::<HUES>(balance(r, g)), tents::<HUES>(balance((r + g) * 0.5, b)), levels, weight));
+            pixels.push((
+                tents::<HUES>(balance(r, g)),
+                tents::<HUES>(balance((r + g) * 0.5, b)),
+                levels,
+                weight,
+            ));
         }
         let mut counts = Vec::with_capacity(HUES * HUES * LEVELS);
         for hue in 0..HUES * HUES {
@@ -249,7 +258,8 @@ fn folded(cells: &[Lanes]) -> Vec<Lanes> {
     let mut cue = Vec::with_capacity(EDGES / 2);
     for row in cells.chunks_exact(CELLS * DIRECTIONS) {
         for at in 0..row.len() / 2 {
-            let (cell, direction) = (CELLS - 1 - at / DIRECTIONS, (12 - at % DIRECTIONS) % DIRECTIONS);
+            let (cell, direction) =
+                (CELLS - 1 - at / DIRECTIONS, (12 - at % DIRECTIONS) % DIRECTIONS);
             cue.push(row[at] + row[cell * DIRECTIONS + direction]);
         }
     }

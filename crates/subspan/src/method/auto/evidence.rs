@@ -63,7 +63,11 @@ impl Winner<'_> {
     fn fit(&self) -> f64 {
         let of = |cue: Cue| self.scores[self.place][cue as usize];
         // Colour has more to get wrong, and scores lower.
-        f64::from(of(Cue::FoldedEdges).min(1.5 * of(Cue::Edges)) + 0.5 * of(Cue::Tones) + 0.3 * self.colour)
+        f64::from(
+            of(Cue::FoldedEdges).min(1.5 * of(Cue::Edges))
+                + 0.5 * of(Cue::Tones)
+                + 0.3 * self.colour,
+        )
     }
 }
 

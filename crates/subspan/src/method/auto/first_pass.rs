@@ -39,28 +39,43 @@ impl FirstPass {
             let (index, sketches) = (Index::of(catalog, form)?, sketch::all(catalog, form)?);
             let metric = &index.metrics[Cue::Edges as usize];
             let surveyed = lowest_digests(&catalog.roster.entries, SURVEYED);
-            let mut white = metric.apply(rows(surveyed.iter().map(|&i| &sketches[i])), surveyed.len());
+            let mut white =
+                metric.apply(rows(surveyed.iter().map(|&i| &sketches[i])), surveyed.len());
             normalise(&mut white);
             let (_, axes) = eigen(&product(white.t(), white.view()).map(f64::from))?;
             let metric = metric.along(&axes.truncated(DEPTH).map(|value| value as f32));
             let parts = parallel::map("preparing", sketches.chunks(8 * LANES), |sketches| {
                 Ok(Directions::new(metric.apply(rows(sketches.iter()), sketches.len())))
             })?;
-            Ok(Self { form, metric, identities: Directions::joined(parts).ok_or(Error::EmptyGallery)? })
+            Ok(Self {
+                form,
+                metric,
+                identities: Directions::joined(parts).ok_or(Error::EmptyGallery)?,
+            })
         })
     }
 
     /// Passes each track's number and its cosines to `visit`.
-    pub fn scan(&self, tracks: &[&[Frame]], visit: impl FnMut(usize, Cosines<'_>) -> Result<()>) -> Result<()> {
+    pub fn scan(
+        &self,
+        tracks: &[&[Frame]],
+        visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
+    ) -> Result<()> {
         let form = self.form;
-        let pictures: Vec<Vec<f32>> = tracks.iter().copied().flatten().map(|frame| form.frame(frame)).collect();
+        let pictures: Vec<Vec<f32>> =
+            tracks.iter().copied().flatten().map(|frame| form.frame(frame)).collect();
         let mut cues = Matrix::zeros(0, EDGES);
         for pictures in pictures.chunks(LANES) {
-            unstack(&edges(&Stack::of(form, pictures.iter().map(Vec::as_slice))), pictures.len(), &mut cues);
+            unstack(
+                &edges(&Stack::of(form, pictures.iter().map(Vec::as_slice))),
+                pictures.len(),
+                &mut cues,
+            );
         }
         let mut frames = self.metric.apply(cues, pictures.len());
         normalise(&mut frames);
-        let (mut means, mut frames) = (Matrix::zeros(tracks.len(), frames.cols()), frames.each_row());
+        let (mut means, mut frames) =
+            (Matrix::zeros(tracks.len(), frames.cols()), frames.each_row());
         for (mean, track) in means.each_row_mut().zip(tracks) {
             for frame in frames.by_ref().take(track.len()) {
                 mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += value);

@@ -56,7 +56,12 @@ impl Form {
 
     /// A sample in this form, in its own unit of brightness.
     pub fn sample(self, sample: &Sample) -> Vec<f32> {
-        self.resampled(&sample.levels, sample.shape, sample.offset.max(0.0) / sample.step, self.side)
+        self.resampled(
+            &sample.levels,
+            sample.shape,
+            sample.offset.max(0.0) / sample.step,
+            self.side,
+        )
     }
 
     /// An axis of up to `sharp_up_to` pixels is carried, so that it is not blurred a second time.
@@ -88,7 +93,8 @@ impl Form {
 
 /// `P_to · P_from⁺`: the least scene that shrinks to `from` pixels, shrunk to `to` instead.
 pub(super) fn carry(from: usize, to: usize) -> Arc<AxisWeights> {
-    static KNOWN: LazyLock<Cache<(usize, usize), Arc<AxisWeights>>> = LazyLock::new(|| Cache::new(1024));
+    static KNOWN: LazyLock<Cache<(usize, usize), Arc<AxisWeights>>> =
+        LazyLock::new(|| Cache::new(1024));
     KNOWN.get(&(from, to)).unwrap_or_else(|| {
         let p = svd(&Kernel::Bicubic.matrix(SCENE, from)).expect("shrinking is well conditioned");
         let scaled = Matrix::from_fn(from, from, |i, j| p.left[(i, j)] / p.values[i]);
@@ -110,8 +116,11 @@ mod tests {
 
     #[test]
     fn carrying_a_small_frame_is_like_shrinking_the_scene() {
-        let wave = |at: usize| 2.0 + (0.11 * (at % 96) as f32).sin() * (0.07 * (at / 96) as f32).cos();
-        let scene = Frame::new(Size::new(96, 96).with_channels(1), (0..96 * 96).map(wave).collect()).unwrap();
+        let wave =
+            |at: usize| 2.0 + (0.11 * (at % 96) as f32).sin() * (0.07 * (at / 96) as f32).cos();
+        let scene =
+            Frame::new(Size::new(96, 96).with_channels(1), (0..96 * 96).map(wave).collect())
+                .unwrap();
         let expected = scene.resized(Size::new(10, 10), Kernel::Bicubic);
         let small = scene.resized(Size::new(14, 11), Kernel::Bicubic);
         let carried = Form::of(small.shape()).frame(&small);

@@ -27,16 +27,24 @@ impl Index {
     pub fn of(catalog: Catalog<'_>, form: Form) -> Result<Arc<Self>> {
         catalog.cache.get_or_build((catalog.roster.cohort_digest, form), || {
             let cohort = &catalog.roster.cohort;
-            let summaries = parallel::map("preparing", cohort, |&identity| summary(catalog, identity, form))?;
+            let summaries =
+                parallel::map("preparing", cohort, |&identity| summary(catalog, identity, form))?;
             let metrics = parallel::map("preparing", 0..CUES, |cue| {
                 Metric::fit(&summaries.iter().map(|summary| &summary[cue]).collect::<Vec<_>>())
             })?;
             let index = Self { form, metrics };
             // Where every query meets the whole cohort, its summaries need not be made twice.
             if catalog.len() <= super::SCORED_IN_FULL {
-                parallel::map("preparing", cohort.iter().zip(summaries), |(&identity, summary)| {
-                    Ok(catalog.cache.insert(index.key(catalog, identity), Model::new(summary, &index.metrics)?))
-                })?;
+                parallel::map(
+                    "preparing",
+                    cohort.iter().zip(summaries),
+                    |(&identity, summary)| {
+                        Ok(catalog.cache.insert(
+                            index.key(catalog, identity),
+                            Model::new(summary, &index.metrics)?,
+                        ))
+                    },
+                )?;
             }
             Ok(index)
         })
@@ -47,8 +55,10 @@ impl Index {
     }
 
     pub fn models(&self, catalog: Catalog<'_>, identities: &[usize]) -> Result<Vec<Arc<Model>>> {
-        let known: Vec<Option<Arc<Model>>> =
-            identities.iter().map(|&identity| catalog.cache.get(self.key(catalog, identity))).collect();
+        let known: Vec<Option<Arc<Model>>> = identities
+            .iter()
+            .map(|&identity| catalog.cache.get(self.key(catalog, identity)))
+            .collect();
         let missing = identities.iter().zip(&known).filter(|(_, model)| model.is_none());
         let built = parallel::map("preparing", missing, |(&identity, _)| {
             catalog.cache.get_or_build(self.key(catalog, identity), || {
@@ -64,13 +74,17 @@ impl Index {
         let mut cues: Vec<Matrix<f32>> =
             self.metrics.iter().map(|metric| Matrix::zeros(0, metric.origin.len())).collect();
         for frames in frames.chunks(LANES) {
-            let pictures: Vec<Vec<f32>> = frames.iter().map(|frame| self.form.frame(frame)).collect();
+            let pictures: Vec<Vec<f32>> =
+                frames.iter().map(|frame| self.form.frame(frame)).collect();
             let stack = Stack::of(self.form, pictures.iter().map(Vec::as_slice));
             for (rows, cue) in cues.iter_mut().zip(describe(&stack)) {
                 unstack(&cue, frames.len(), rows);
             }
         }
-        cues.into_iter().zip(&self.metrics).map(|(rows, metric)| unit_rows(metric.apply(rows, frames.len()))).collect()
+        cues.into_iter()
+            .zip(&self.metrics)
+            .map(|(rows, metric)| unit_rows(metric.apply(rows, frames.len())))
+            .collect()
     }
 }
 

@@ -2,9 +2,9 @@
 //!
 //! `T` whitens the scatter within identities, so that what varies from view to view counts for little.
 
+use crate::algebra::Matrix;
 use crate::algebra::panels::Packed;
 use crate::algebra::single::{add_product, inverse_factor, product};
-use crate::algebra::Matrix;
 use crate::error::Result;
 
 /// Every direction is taken to vary by at least this share of the average.
@@ -50,4 +50,3 @@ impl Metric {
         self.packed.apply(&rows)
     }
 }
-

@@ -7,13 +7,6 @@
 //!          frames → cues → metric ─────────────↗
 //! ```
 
-macro_rules! t {
-    ($name:ident, $default:expr) => {{
-        static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| std::env::var(concat!("T_", stringify!($name))).map_or($default, |v| v.parse().unwrap()));
-        *V
-    }};
-}
-
 mod batch;
 mod cues;
 mod evidence;
@@ -66,7 +59,11 @@ impl Cached for Forms {
 ///
 /// An identity enrolled in grey or from tiny crops would otherwise lose its own sharp, coloured
 /// queries, and win every dull one. So a verdict counts only if it was reached in its winner's form.
-pub(crate) fn rank(catalog: Catalog<'_>, queries: &[&Query], options: &Options) -> Result<Vec<Result<Ranking>>> {
+pub(crate) fn rank(
+    catalog: Catalog<'_>,
+    queries: &[&Query],
+    options: &Options,
+) -> Result<Vec<Result<Ranking>>> {
     let forms = catalog.cache.get_or_build(catalog.roster.fingerprint, || {
         Ok(Forms(catalog.roster.entries.iter().map(|entry| Form::of(entry.shape)).collect()))
     })?;
@@ -74,7 +71,10 @@ pub(crate) fn rank(catalog: Catalog<'_>, queries: &[&Query], options: &Options) 
     for query in queries {
         let frames = query.frames();
         let richest = frames.iter().map(|frame| Form::of(frame.shape())).reduce(Form::either);
-        let caps: BTreeSet<Form> = richest.iter().flat_map(|&own| forms.0.iter().map(move |form| form.shared(own))).collect();
+        let caps: BTreeSet<Form> = richest
+            .iter()
+            .flat_map(|&own| forms.0.iter().map(move |form| form.shared(own)))
+            .collect();
         asked.push((richest, caps.len()));
         questions.extend(caps.into_iter().map(|cap| Question { frames, cap }));
     }
@@ -85,15 +85,20 @@ pub(crate) fn rank(catalog: Catalog<'_>, queries: &[&Query], options: &Options) 
             let counts = richest.is_some_and(|richest| winner.shared(richest) == question.cap);
             if counts { ranking.confidence } else { -ranking.confidence }
         };
-        let chosen = verdicts.by_ref().take(count).max_by(|a, b| standing(a).total_cmp(&standing(b)));
+        let chosen =
+            verdicts.by_ref().take(count).max_by(|a, b| standing(a).total_cmp(&standing(b)));
         chosen.map(|(_, ranking)| ranking).ok_or(Error::NeedsPictures(options.method.name()))
     });
     Ok(rankings.collect())
 }
 
-fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -> Result<Vec<Ranking>> {
-    let everyone: Option<Vec<usize>> =
-        (options.exhaustive || catalog.len() <= SCORED_IN_FULL).then(|| (0..catalog.len()).collect());
+fn answer(
+    catalog: Catalog<'_>,
+    questions: &[Question<'_>],
+    options: &Options,
+) -> Result<Vec<Ranking>> {
+    let everyone: Option<Vec<usize>> = (options.exhaustive || catalog.len() <= SCORED_IN_FULL)
+        .then(|| (0..catalog.len()).collect());
     let (mut batches, mut first, mut frames) = (Vec::new(), 0, 0);
     for (number, question) in questions.iter().enumerate() {
         frames += question.frames.len();
@@ -106,11 +111,18 @@ fn answer(catalog: Catalog<'_>, questions: &[Question<'_>], options: &Options) -
     if batches.len() > 1 {
         for form in questions.iter().flat_map(Question::forms).collect::<BTreeSet<_>>() {
             let index = Index::of(catalog, form)?;
-            if let Some(everyone) = everyone.as_ref().filter(|everyone| everyone.len() <= SCORED_IN_FULL) {
+            if let Some(everyone) =
+                everyone.as_ref().filter(|everyone| everyone.len() <= SCORED_IN_FULL)
+            {
                 index.models(catalog, everyone)?;
             }
         }
-        for form in questions.iter().filter(|_| everyone.is_none()).map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
+        for form in questions
+            .iter()
+            .filter(|_| everyone.is_none())
+            .map(shortlist::first_pass_form)
+            .collect::<BTreeSet<_>>()
+        {
             FirstPass::of(catalog, form)?;
         }
     }

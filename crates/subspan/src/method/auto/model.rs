@@ -9,8 +9,8 @@ use super::cues::CUES;
 use super::metric::Metric;
 use super::summary::Summary;
 use crate::algebra::lanes::{Lanes, vectorised};
-use crate::algebra::single::softly_orthonormal;
 use crate::algebra::narrow::{Narrow, UnitRows};
+use crate::algebra::single::softly_orthonormal;
 use crate::cache::Cached;
 use crate::error::Result;
 
@@ -27,9 +27,11 @@ pub(super) struct Model([Narrow; CUES]);
 
 impl Model {
     pub fn new(summary: Summary, metrics: &[Metric]) -> Result<Self> {
-        let v = summary.into_iter().zip(metrics).zip(RIDGES).map(|((a, metric), ridge)| {
-            softly_orthonormal(&metric.apply(a, 1), ridge)
-        });
+        let v = summary
+            .into_iter()
+            .zip(metrics)
+            .zip(RIDGES)
+            .map(|((a, metric), ridge)| softly_orthonormal(&metric.apply(a, 1), ridge));
         let v = v.collect::<Result<Vec<_>>>()?;
         Ok(Self(std::array::from_fn(|cue| Narrow::new(&v[cue]))))
     }
@@ -39,7 +41,13 @@ impl Model {
     }
 
     /// Scores some frames, given whitened for each cue. `out` and `scratch` have one entry a frame.
-    pub fn score(&self, cues: &[UnitRows], frames: Range<usize>, out: &mut [Scores], scratch: &mut [Lanes]) {
+    pub fn score(
+        &self,
+        cues: &[UnitRows],
+        frames: Range<usize>,
+        out: &mut [Scores],
+        scratch: &mut [Lanes],
+    ) {
         for (cue, (rows, v)) in cues.iter().zip(&self.0).enumerate() {
             v.multiply(rows, frames.clone(), scratch);
             vectorised(
@@ -50,7 +58,8 @@ impl Model {
                     }
                 },
             );
-            out.iter_mut().for_each(|out| out[cue] = -WEIGHTS[cue] * out[cue].max(LEAST_RESIDUAL).ln());
+            out.iter_mut()
+                .for_each(|out| out[cue] = -WEIGHTS[cue] * out[cue].max(LEAST_RESIDUAL).ln());
         }
     }
 }
@@ -64,8 +73,8 @@ impl Cached for Model {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::algebra::{Matrix, add_scaled, dot, norm, product, svd};
     use crate::algebra::narrow::unit_rows;
+    use crate::algebra::{Matrix, add_scaled, dot, norm, product, svd};
     use crate::testing::random_matrix;
 
     #[test]
@@ -90,9 +99,12 @@ mod tests {
         let (axes, energy) = (svd(&white).unwrap(), norm(white.values()).powi(2));
         for (frame, found) in whiten(frames, 5).each_row().zip(found) {
             for cue in 0..CUES {
-                let share = |value: &f64| value * value / (value * value + f64::from(RIDGES[cue]) * energy);
-                let along = axes.right.each_row().map(|axis| (dot(axis, frame) / norm(frame)).powi(2));
-                let inside: f64 = along.zip(&axes.values).map(|(along, value)| along * share(value)).sum();
+                let share =
+                    |value: &f64| value * value / (value * value + f64::from(RIDGES[cue]) * energy);
+                let along =
+                    axes.right.each_row().map(|axis| (dot(axis, frame) / norm(frame)).powi(2));
+                let inside: f64 =
+                    along.zip(&axes.values).map(|(along, value)| along * share(value)).sum();
                 let residual = f64::from(-found[cue] / WEIGHTS[cue]).exp();
                 assert!((residual - (1.0 - inside)).abs() < 4e-3, "{residual} {inside}");
             }

@@ -15,7 +15,13 @@ use crate::search::{Cosines, Scored};
 /// The winner, its rivals, and enough more to tell what a cosine is worth.
 const SHORTEST: usize = 6;
 /// A query that nothing fits well would otherwise go through the whole gallery.
-const LONGEST: usize = 256;
+const LONGEST: usize = super::SCORED_IN_FULL;
+/// A candidate's score rarely exceeds what its cosine promises by this much.
+const MARGIN: f64 = 0.95;
+/// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
+/// light. The order then says little, and the margin widens at this rate.
+const FAMILIAR: f64 = 0.8;
+const WIDENING: f64 = 50.0;
 
 /// The form in which a question meets the first pass.
 pub(super) fn first_pass_form(question: &Question<'_>) -> Form {
@@ -23,33 +29,47 @@ pub(super) fn first_pass_form(question: &Question<'_>) -> Form {
 }
 
 /// Fills each question's table with at least `top` identities.
-pub(super) fn score(catalog: Catalog<'_>, questions: &[Question<'_>], top: usize, batch: &mut Batch<'_>) -> Result<()> {
+pub(super) fn score(
+    catalog: Catalog<'_>,
+    questions: &[Question<'_>],
+    top: usize,
+    batch: &mut Batch<'_>,
+) -> Result<()> {
     let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
     for (number, question) in questions.iter().enumerate() {
         by_form.entry(first_pass_form(question)).or_default().push(number);
     }
     by_form.into_iter().try_for_each(|(form, numbers)| {
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number].frames).collect();
-        FirstPass::of(catalog, form)?.scan(&tracks, |track, cosines| descend(batch, numbers[track], &cosines, top))
+        FirstPass::of(catalog, form)?
+            .scan(&tracks, |track, cosines| descend(batch, numbers[track], &cosines, top))
     })
 }
 
-fn descend(batch: &mut Batch<'_>, question: usize, cosines: &Cosines<'_>, top: usize) -> Result<()> {
+fn descend(
+    batch: &mut Batch<'_>,
+    question: usize,
+    cosines: &Cosines<'_>,
+    top: usize,
+) -> Result<()> {
     let (mut candidates, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST);
     while wanted > scored {
         if candidates.len() <= wanted {
             candidates = cosines.nearest(4 * wanted);
             wanted = wanted.min(candidates.len());
         }
-        let next: Vec<usize> = candidates[scored..wanted].iter().map(|candidate| candidate.index).collect();
+        let next: Vec<usize> =
+            candidates[scored..wanted].iter().map(|candidate| candidate.index).collect();
         batch.score(question..question + 1, &next)?;
         scored = wanted;
-        wanted = could_win(&batch.tables[question], &candidates).min(scored + scored / 2).min(t!(LONGEST, 256.0) as usize);
+        wanted =
+            could_win(&batch.tables[question], &candidates).min(scored + scored / 2).min(LONGEST);
     }
     // Further matches are only listed, so that asking for more changes no answer.
     batch.tables[question].judged = scored;
     if top > scored {
-        let rest: Vec<usize> = cosines.nearest(top)[scored..].iter().map(|candidate| candidate.index).collect();
+        let rest: Vec<usize> =
+            cosines.nearest(top)[scored..].iter().map(|candidate| candidate.index).collect();
         batch.score(question..question + 1, &rest)?;
     }
     Ok(())
@@ -61,8 +81,11 @@ fn descend(batch: &mut Batch<'_>, question: usize, cosines: &Cosines<'_>, top: u
 fn could_win(table: &Table, candidates: &[Scored]) -> usize {
     let promise = |candidate: &Scored| -(1.0 - candidate.score).max(1e-3).ln();
     let by_identity = table.scores.chunks_exact(table.forms.len());
-    let scores: Vec<f64> = by_identity.map(|frames| mean(frames.iter().map(|scores| total(scores).into()))).collect();
-    let constant = mean(scores.iter().zip(candidates).map(|(score, candidate)| score - promise(candidate)));
+    let scores: Vec<f64> =
+        by_identity.map(|frames| mean(frames.iter().map(|scores| total(scores).into()))).collect();
+    let constant =
+        mean(scores.iter().zip(candidates).map(|(score, candidate)| score - promise(candidate)));
     let best = scores.iter().copied().fold(f64::MIN, f64::max);
-    candidates.partition_point(|candidate| promise(candidate) + constant + f64::from(t!(MARGIN, 1.1)) > best)
+    let margin = MARGIN + WIDENING * (FAMILIAR - candidates[0].score).max(0.0);
+    candidates.partition_point(|candidate| promise(candidate) + constant + margin > best)
 }

@@ -55,10 +55,13 @@ pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
     let entries = &catalog.roster.entries;
     let first_with: HashMap<Digest, usize> =
         entries.iter().enumerate().rev().map(|(index, entry)| (entry.digest, index)).collect();
-    let (mut sketches, mut is_known) = (vec![Sketch([0; EDGES]); entries.len()], vec![false; entries.len()]);
+    let (mut sketches, mut is_known) =
+        (vec![Sketch([0; EDGES]); entries.len()], vec![false; entries.len()]);
     let rung = SIDES.partition_point(|&side| side < form.side);
     catalog.records.derived(KIND, &mut |digest, value| {
-        if let (Some(&index), Some(&bytes)) = (first_with.get(&digest), value.as_chunks().0.get(rung)) {
+        if let (Some(&index), Some(&bytes)) =
+            (first_with.get(&digest), value.as_chunks().0.get(rung))
+        {
             (sketches[index], is_known[index]) = (Sketch(bytes), true);
         }
     })?;

@@ -68,7 +68,11 @@ impl Stack {
     pub fn resampled(&self, axis: &AxisWeights) -> Self {
         let Form { side, channels } = self.form;
         let mut flattened = vec![Lanes::ZERO; axis.outputs() * side * channels];
-        axis.apply::<f32>(cast_slice(&self.values), side * channels * LANES, cast_slice_mut(&mut flattened));
+        axis.apply::<f32>(
+            cast_slice(&self.values),
+            side * channels * LANES,
+            cast_slice_mut(&mut flattened),
+        );
         let mut out = Self::zeros(Form { side: axis.outputs(), channels });
         let rows = out.values.chunks_exact_mut(axis.outputs() * channels);
         for (source, target) in flattened.chunks_exact(side * channels).zip(rows) {

@@ -22,7 +22,11 @@ pub(super) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
     let views = views(&samples[..samples.len().min(SAMPLES_USED)], form);
     let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
     let summaries = (0..CUES).map(|cue| {
-        let blocks: Vec<_> = described.iter().zip(&views).map(|(cues, views)| (&cues[cue][..], views.weights)).collect();
+        let blocks: Vec<_> = described
+            .iter()
+            .zip(&views)
+            .map(|(cues, views)| (&cues[cue][..], views.weights))
+            .collect();
         let (mean, deviations) = centre(&blocks);
         let axes = leading_axes(&deviations, RANK - 1)?;
         Matrix::new(1 + axes.rows(), mean.len(), [&mean[..], axes.values()].concat())
@@ -47,7 +51,9 @@ fn centre(blocks: &[(&[Lanes], Lanes)]) -> (Vec<f32>, Matrix<f32>) {
                     sum += values[k] * *weights;
                 }
                 *mean = sum.sum();
-                for ((out, (values, _)), &root) in row.as_chunks_mut().0.iter_mut().zip(blocks).zip(&roots) {
+                for ((out, (values, _)), &root) in
+                    row.as_chunks_mut().0.iter_mut().zip(blocks).zip(&roots)
+                {
                     *out = ((values[k] - *mean) * root).0;
                 }
             }

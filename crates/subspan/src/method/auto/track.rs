@@ -46,8 +46,12 @@ impl Table {
         let regret = |scores: &[Scores]| -> f32 {
             scores.iter().zip(&best).map(|(scores, best)| (best - total(scores)).min(1.0)).sum()
         };
-        let favourite = by_identity().take(self.judged).map(|scores| (regret(scores), scores)).min_by(|a, b| a.0.total_cmp(&b.0));
-        let fits: Vec<f32> = favourite.iter().flat_map(|(_, scores)| scores.iter().map(total)).collect();
+        let favourite = by_identity()
+            .take(self.judged)
+            .map(|scores| (regret(scores), scores))
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        let fits: Vec<f32> =
+            favourite.iter().flat_map(|(_, scores)| scores.iter().map(total)).collect();
         let usual = median(fits.iter().copied()).unwrap_or(0.0).max(1e-6);
         let behind = |frame: usize| (best[frame] - fits[frame]) / DISSENT;
         let mut weights: Vec<f32> = (0..frames)
@@ -59,9 +63,15 @@ impl Table {
         let sum: f32 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= sum);
         let mean = |scores: &[Scores]| -> [f32; CUES] {
-            std::array::from_fn(|cue| scores.iter().zip(&weights).map(|(scores, weight)| weight * scores[cue]).sum())
+            std::array::from_fn(|cue| {
+                scores.iter().zip(&weights).map(|(scores, weight)| weight * scores[cue]).sum()
+            })
         };
         let dissenters = (0..frames).filter(|&frame| behind(frame) > 1.0).count();
-        Joined { scores: by_identity().map(mean).collect(), frames_disagree: 5 * dissenters >= 2 * frames, weights }
+        Joined {
+            scores: by_identity().map(mean).collect(),
+            frames_disagree: 5 * dissenters >= 2 * frames,
+            weights,
+        }
     }
 }

@@ -43,7 +43,8 @@ pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
         let run = |lane: usize| first_lane(owner(lane))..first_lane(owner(lane) + 1);
         let each = 1.0 / samples.len() as f32;
         let spread = Lanes(std::array::from_fn(|lane| each / run(lane).len() as f32));
-        let once = Lanes(std::array::from_fn(|lane| if run(lane).start == lane { each } else { 0.0 }));
+        let once =
+            Lanes(std::array::from_fn(|lane| if run(lane).start == lane { each } else { 0.0 }));
 
         let pictures: Vec<Vec<f32>> = group.iter().map(|sample| fine.sample(sample)).collect();
         let source = Stack::of(fine, (0..LANES).map(|lane| &pictures[owner(lane)][..]));
@@ -55,12 +56,18 @@ pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
                 first_lane((owner(lane) + step) % group.len())
             });
             let shares = spread * (samples.len() as f32 / group.len() as f32);
-            all.push(Views { stack: relit(&plain, partners, shares), weights: spread * relit_share });
+            all.push(Views {
+                stack: relit(&plain, partners, shares),
+                weights: spread * relit_share,
+            });
         }
         all.push(Views { stack: plain, weights: once * PLAIN });
         for cameras in &optics.cameras {
             let share = (1.0 - PLAIN - relit_share) / BANKS as f32;
-            all.push(Views { stack: cameras.shoot(&source, &optics.chroma_blur), weights: spread * share });
+            all.push(Views {
+                stack: cameras.shoot(&source, &optics.chroma_blur),
+                weights: spread * share,
+            });
         }
     }
     all
@@ -77,7 +84,8 @@ fn relit(plain: &Stack, partners: [usize; LANES], shares: Lanes) -> Stack {
                 for (other, &partner) in other.0.iter_mut().zip(&partners) {
                     *other = value.0[partner % LANES];
                 }
-                *value = ((*value - other) * STRETCH + (*value * shares).sum()).max(Lanes::splat(SHADOW));
+                *value = ((*value - other) * STRETCH + (*value * shares).sum())
+                    .max(Lanes::splat(SHADOW));
             }
         },
     );
@@ -97,7 +105,8 @@ struct Optics {
 
 impl Optics {
     fn of(form: Form) -> &'static Self {
-        static BY_RUNG: [OnceLock<Optics>; LADDER.len()] = [const { OnceLock::new() }; LADDER.len()];
+        static BY_RUNG: [OnceLock<Optics>; LADDER.len()] =
+            [const { OnceLock::new() }; LADDER.len()];
         BY_RUNG[form.rung()].get_or_init(|| Self {
             cameras: (0..BANKS).map(|bank| Cameras::new(form.side, bank * LANES)).collect(),
             chroma_blur: AxisWeights::from_matrix(&gaussian(form.side, 1.0)),
@@ -106,8 +115,9 @@ impl Optics {
 }
 
 fn gaussian(side: usize, sigma: f64) -> Matrix {
-    let mut blur =
-        Matrix::from_fn(side, side, |i, j| (-0.5 * (i.abs_diff(j) as f64 / sigma.max(1e-3)).powi(2)).exp());
+    let mut blur = Matrix::from_fn(side, side, |i, j| {
+        (-0.5 * (i.abs_diff(j) as f64 / sigma.max(1e-3)).powi(2)).exp()
+    });
     blur.each_row_mut().for_each(|row| scale(row, 1.0 / row.iter().sum::<f64>()));
     blur
 }
@@ -130,8 +140,12 @@ impl Cameras {
                 .map(|lane| {
                     let centre = side as f64 * (1.0 + 2.0 * SHIFT * signed(lane, axis));
                     let half = side as f64 * (1.0 + ZOOM * signed(lane, 2));
-                    let areas = window_matrix(Kernel::Area, 2 * side, side, centre - half..centre + half);
-                    product(areas.view(), gaussian(2 * side, 2.0 * BLUR * draw(first + lane, 3)).view())
+                    let areas =
+                        window_matrix(Kernel::Area, 2 * side, side, centre - half..centre + half);
+                    product(
+                        areas.view(),
+                        gaussian(2 * side, 2.0 * BLUR * draw(first + lane, 3)).view(),
+                    )
                 })
                 .collect();
             Sensor::new(&matrices)
@@ -182,9 +196,14 @@ impl Sensor {
         let bands = (0..by_lane[0].rows()).map(|i| {
             let matters = |&j: &usize| by_lane.iter().any(|matrix| matrix[(i, j)] > 2e-3);
             let mut inputs = 0..by_lane[0].cols();
-            let band = inputs.clone().find(matters).unwrap_or(0)..inputs.rfind(matters).unwrap_or(0) + 1;
-            let weight = |matrix: &Matrix, j| matrix[(i, j)] / matrix.row(i)[band.clone()].iter().sum::<f64>();
-            let weights = band.clone().map(|j| Lanes(std::array::from_fn(|lane| weight(&by_lane[lane], j) as f32)));
+            let band =
+                inputs.clone().find(matters).unwrap_or(0)..inputs.rfind(matters).unwrap_or(0) + 1;
+            let weight = |matrix: &Matrix, j| {
+                matrix[(i, j)] / matrix.row(i)[band.clone()].iter().sum::<f64>()
+            };
+            let weights = band
+                .clone()
+                .map(|j| Lanes(std::array::from_fn(|lane| weight(&by_lane[lane], j) as f32)));
             (band.clone(), weights.collect())
         });
         Self(bands.collect())

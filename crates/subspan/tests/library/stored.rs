@@ -1,0 +1,124 @@
+//! Gallery files: every released format opens, and damage is never a wrong answer.
+
+use subspan::{
+    Background, Error, Frame, Gallery, GalleryFault, Identity, Matrix, Sample, Settings, Size,
+    Subspace,
+};
+
+use crate::scenes::*;
+
+const FORMAT_1: &[u8] = include_bytes!("../galleries/format-1.subspan");
+const SETTINGS: Settings = Settings {
+    detail: 24,
+    background: Background::Colour([1, 2, 3]),
+    trim: true,
+    either_polarity: true,
+};
+
+/// What the stored galleries hold, from arithmetic that is exact everywhere.
+fn contents() -> Vec<(String, Identity)> {
+    let sample = |step: usize, channels: usize, source: &str| {
+        let shape = Size::new(8, 6).with_channels(channels);
+        let values = (0..shape.values()).map(|at| (at * step % 256) as f32).collect();
+        Sample::new(&Frame::new(shape, values).unwrap(), source)
+    };
+    let axes = Matrix::from_fn(2, 30, |i, j| f64::from(j == 7 * i + 3));
+    vec![
+        (
+            "basis".into(),
+            Identity::Basis(Subspace::from_basis(Size::new(5, 6).with_channels(1), axes).unwrap()),
+        ),
+        ("grey".into(), Identity::Samples(vec![sample(17, 1, "a.png"), sample(51, 1, "b.png")])),
+        ("écrou 螺母".into(), Identity::Samples(vec![sample(85, 3, "clip.mp4#2")])),
+    ]
+}
+
+fn everything(gallery: &Gallery) -> subspan::Result<Vec<(String, Identity)>> {
+    gallery
+        .list()?
+        .into_iter()
+        .map(|entry| Ok((entry.label.clone(), (*gallery.identity(&entry.label)?).clone())))
+        .collect()
+}
+
+#[test]
+fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
+    let mut expected = Gallery::with_settings(SETTINGS).unwrap();
+    expected.enroll_many(contents()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("old");
+    std::fs::write(&path, FORMAT_1).unwrap();
+    if FORMAT_1.is_empty() {
+        Gallery::create(&path, SETTINGS).unwrap().enroll_many(contents()).unwrap();
+        std::fs::copy(&path, "tests/galleries/format-1.subspan").unwrap();
+    }
+    let mut gallery = Gallery::open(&path).unwrap();
+    assert_eq!(
+        (gallery.settings(), everything(&gallery).unwrap()),
+        (SETTINGS, everything(&expected).unwrap())
+    );
+    assert_eq!(gallery.enroll_many(contents()).unwrap().duplicates, 3);
+    gallery.remove(&["basis"]).unwrap();
+    assert_eq!(
+        ask(&gallery, &[gallery.identity("grey").unwrap().frames()])[0].matches[0].label,
+        "grey"
+    );
+}
+
+#[test]
+fn a_changed_byte_is_noticed_or_harmless() {
+    let pixels = |bytes: &[u8]| {
+        let all = everything(&Gallery::from_bytes(bytes)?)?.into_iter();
+        Ok::<_, Error>(
+            all.map(|(label, identity)| {
+                (label, identity.frames(), identity.samples().is_empty().then_some(identity))
+            })
+            .collect::<Vec<_>>(),
+        )
+    };
+    let (whole, mut noticed) = (pixels(FORMAT_1).unwrap(), 0);
+    for at in (0..FORMAT_1.len()).filter(|&at| FORMAT_1[at] != 0) {
+        let mut bytes = FORMAT_1.to_vec();
+        bytes[at] ^= 1 << (at % 8);
+        match pixels(&bytes) {
+            Ok(found) => assert_eq!(found, whole, "byte {at}"),
+            Err(_) => noticed += 1,
+        }
+    }
+    assert!(noticed > 500, "{noticed}");
+}
+
+#[test]
+fn a_change_that_fails_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    for mut gallery in
+        [Gallery::new(), Gallery::create(folder.path().join("g"), Settings::default()).unwrap()]
+    {
+        gallery.enroll_many(contents()).unwrap();
+        let before = everything(&gallery).unwrap();
+        assert!(
+            gallery
+                .enroll_many([identity(1, 1, 1), ("basis".into(), identity(2, 1, 1).1)])
+                .is_err()
+        );
+        assert!(matches!(gallery.remove(&["grey", "nobody"]), Err(Error::UnknownLabel(_))));
+        assert!(matches!(gallery.rename("grey", "basis"), Err(Error::LabelTaken(_))));
+        let other = Gallery::with_settings(SETTINGS).unwrap();
+        assert!(matches!(
+            gallery.merge(&[&other]),
+            Err(Error::Gallery(GalleryFault::OtherSettings { .. }))
+        ));
+        assert_eq!(everything(&gallery).unwrap(), before);
+    }
+}
+
+#[test]
+fn an_open_gallery_sees_what_another_program_commits() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = Gallery::create(folder.path().join("g"), Settings::default()).unwrap();
+    let reader = Gallery::open(folder.path().join("g")).unwrap();
+    for thing in 0..3 {
+        writer.enroll_many([identity(thing, 3, 1)]).unwrap();
+        assert_eq!(ask(&reader, &[track(thing, &[12], 1)])[0].label, Some(thing.to_string()));
+    }
+}
