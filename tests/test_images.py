@@ -1,0 +1,183 @@
+"""Image files as cameras, scanners and icon sets save them."""
+
+import io
+import resource
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+from scenes import grey, save, scene, small
+
+import subspan
+
+PICTURE = Image.fromarray(scene(3, 50))
+
+
+def read(source, **settings):
+    gallery = subspan.Gallery(**settings)
+    gallery.enroll("x", source)
+    return gallery.pictures("x")
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        *[("PNG", mode, {}) for mode in ("1", "L", "P", "RGB", "RGBA")],
+        *[("BMP", mode, {}) for mode in ("1", "P", "RGB")],
+        *[("PPM", mode, {}) for mode in ("1", "L", "RGB")],
+        *[("JPEG", mode, {"subsampling": 0}) for mode in ("L", "RGB", "CMYK")],
+        *[("TIFF", mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "CMYK", "YCbCr")],
+        *[("TIFF", "RGB", {"compression": c}) for c in ("tiff_lzw", "tiff_adobe_deflate", "jpeg")],
+        ("TIFF", "1", {"compression": "group4"}),
+        ("JPEG", "RGB", {"progressive": True, "subsampling": 0}),
+        ("GIF", "P", {}),
+        ("WEBP", "RGB", {"lossless": True}),
+        ("WEBP", "RGB", {}),
+    ],
+)
+def test_every_format_is_read_by_content_as_pillow_shows_it(kind, mode, options):
+    PICTURE.convert(mode).save("subject01.happy", kind, **options)
+    shown = PICTURE if mode == "YCbCr" else Image.open("subject01.happy").convert("RGB")
+    (found,) = read("subject01.happy")
+    assert np.abs(np.atleast_3d(found) - shown).mean() < 1.5
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied(kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    PICTURE.save("turned", kind, exif=exif, subsampling=0)
+    upright = ImageOps.exif_transpose(Image.open("turned"))
+    for source in "turned", Image.open("turned"):
+        assert np.abs(read(source)[0] - upright).mean() < 1.5
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "dtype"),
+    [("a.png", 16, "u2"), ("a.pgm", 4, "u2"), ("a.tif", 257, "u2"), ("a.tif", 1 / 255, "f4")],
+)
+def test_deep_pixels_answer_like_eight_bits(gallery, name, scale, dtype):
+    pixels = grey(small(scene(3, 50), 12))
+    Image.fromarray((pixels * float(scale)).astype(dtype)).save(name)
+    deep, plain = gallery.identify_many([name, pixels])
+    assert deep.label == plain.label == "t3"
+    assert deep.matches[0].score == pytest.approx(plain.matches[0].score, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp", "a.tif"])
+def test_an_animation_is_a_set_of_frames(gallery, name):
+    first, *rest = (Image.fromarray(scene(3, shot)) for shot in range(50, 54))
+    first.save(name, save_all=True, append_images=rest)
+    for source in name, Image.open(name):
+        answer = gallery.identify(source)
+        assert (answer.label, answer.frames_used) == ("t3", 4)
+
+
+def icon(number, ink, side=48, padding=0):
+    shape = np.random.default_rng(number)
+    mask = Image.new("L", (96, 96))
+    ImageDraw.Draw(mask).line([*map(tuple, shape.integers(8, 88, (5, 2)))], 255, 11, "curve")
+    mask = ImageOps.expand(mask, padding).resize((side, side), Image.Resampling.BOX)
+    return Image.merge("LA", [Image.new("L", mask.size, ink), mask])
+
+
+def on(background, picture):
+    return Image.composite(picture.getchannel(0), Image.new("L", picture.size, background), picture.getchannel(1))
+
+
+@pytest.mark.parametrize(
+    ("ink", "background", "behind"), [(0, "auto", 255), (255, "auto", 0), (0, "#808080", 128)]
+)
+def test_transparency_shows_a_background_on_which_the_picture_is_visible(ink, background, behind):
+    icon(1, ink).save("icon.png")
+    (found,) = read("icon.png", background=background)
+    assert np.abs(found - on(behind, icon(1, ink))).max() <= 1
+
+
+def test_icons_match_in_either_theme_and_with_any_padding(run):
+    Path("icons").mkdir()
+    for number in range(30):
+        icon(number, 0).save(f"icons/{number}.png")
+    run("enroll", "g", "--each", "icons", "--trim", "--either-polarity")
+    gallery = subspan.Gallery.open("g")
+    for ink, behind, padding in (0, 255, 0), (230, 30, 0), (0, 255, 40), (230, 30, 40):
+        answers = gallery.identify_many(on(behind, icon(n, ink, 20, padding)) for n in range(30))
+        assert sum(answer.label == str(n) for n, answer in enumerate(answers)) >= 28
+    assert "settings are fixed" in run("enroll", "g", "--each", "icons", "--detail", 9, status=2).stderr
+
+
+def test_a_query_larger_than_the_samples_is_shrunk():
+    gallery = subspan.Gallery()
+    gallery.enroll_many({str(t): [small(scene(t, i), 9) for i in range(3)] for t in range(6)})
+    for method in "auto", "hallucinate", "msm":
+        assert gallery.identify(scene(4, 9, (300, 300)), method=method).matches[0].label == "4"
+
+
+def encoded(kind):
+    file = io.BytesIO()
+    PICTURE.save(file, kind)
+    return file.getvalue()
+
+
+def png_header(width, height):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(b"0")) + chunk(b"IEND")
+
+
+JPEG = encoded("JPEG")
+BAD_FILES = {
+    "empty.png": (b"", "is empty"),
+    "page.jpg": (b"<html>Not found</html>", "not an image"),
+    "short.jpg": (JPEG[:-200], "cut short"),
+    "short.png": (encoded("PNG")[:-200], "cut short"),
+    "deep.jpg": (JPEG.replace(b"\xff\xc0\x00\x11\x08", b"\xff\xc1\x00\x11\x0c"), "12-bit JPEG"),
+    "phone.jpg": (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC is not supported; convert"),
+    "web.avif": (b"\0\0\0\x18ftypavif" + bytes(40), "AVIF"),
+    "scan.jp2": (b"\0\0\0\x0cjP  \r\n\x87\n" + bytes(40), "JPEG 2000"),
+    "huge.png": (png_header(90_000, 90_000), "limit of 250000000"),
+    "huge.pgm": (b"P5 90000 90000 255 abc", "limit of 250000000"),
+    "huge.gif": (b"GIF89a\xff\xff\xff\xff" + encoded("GIF")[10:], "250000000"),
+}
+
+
+def within_2_gb():
+    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_is_named_with_its_cause_and_the_rest_is_enrolled(run, name):
+    content, cause = BAD_FILES[name]
+    save("in/bolt", [scene(1, 0), scene(1, 1)])
+    Path("in/bolt", name).write_bytes(content)
+    message = run("enroll", "g", "in", "--threads", 2, status=1, preexec_fn=within_2_gb).stderr
+    assert f"in/bolt/{name}" in message
+    assert cause in message
+    assert run.json("list", "g")[0]["samples"] == 2
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM"])
+def test_damaged_files_give_an_answer_or_an_error(run, data, kind):
+    whole, chance = np.frombuffer(encoded(kind), np.uint8), np.random.default_rng(0)
+    Path("in").mkdir()
+    for number in range(150):
+        damaged = whole.copy()
+        damaged[chance.integers(0, 200, 2)] = chance.integers(0, 256, 2)
+        damaged[: len(whole) if number % 3 else chance.integers(len(whole))].tofile(f"in/{number}.png")
+    lines = run.json("identify", data / "gallery", "--each", "in", status=1)
+    assert len(lines) == 150
+    assert all("error" in line or 0 <= line["confidence"] <= 1 for line in lines)
+
+
+def test_large_photographs_are_held_a_few_at_a_time(run):
+    Path("in/wall").mkdir(parents=True)
+    PICTURE.resize((4000, 3000)).save("photo.jpg")
+    for number in range(70):
+        Path(f"in/wall/{number}.jpg").symlink_to(Path("photo.jpg").resolve())
+    assert run.json("enroll", "g", "in", "--threads", 2, preexec_fn=within_2_gb)[0]["duplicates"] == 69
