@@ -5,9 +5,8 @@ Needs `pip install matplotlib`. Writes modes.png.
 
 import matplotlib.pyplot as plt
 import numpy as np
-from numpy.typing import NDArray
-
 import subspan
+from numpy.typing import NDArray
 
 SIDE, SMALL_SIDES = 50, (5, 10, 15)
 rng = np.random.default_rng(0)

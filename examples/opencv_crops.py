@@ -5,7 +5,6 @@ Needs `pip install opencv-python-headless`.
 
 import cv2
 import numpy as np
-
 import subspan
 
 COLOURS = {"A": (40, 40, 220), "H": (220, 90, 30), "K": (40, 160, 40), "S": (40, 40, 220)}
@@ -31,6 +30,7 @@ seen = np.random.default_rng(0).normal(frame, 4).clip(0, 255).astype(np.uint8)
 
 mask = (seen.max(axis=2) > 60).astype(np.uint8)
 outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-crops = [seen[y : y + h, x : x + w] for x, y, w, h in sorted(map(cv2.boundingRect, outlines))]
+boxes = sorted(tuple(cv2.boundingRect(outline)) for outline in outlines)
+crops = [seen[y : y + h, x : x + w] for x, y, w, h in boxes]
 for letter, answer in zip(shown, gallery.identify_many(crops, channels="bgr"), strict=True):
     print(f"{letter} at {answer.width} px: {answer.label or 'unknown'} ({answer.confidence:.3f})")

@@ -5,9 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from scenes import save, scene, small
-
 import subspan
+from scenes import save, scene, small
 
 ROOT = Path(__file__).parent.parent
 BINARY = ROOT / "target" / "release" / "subspan"

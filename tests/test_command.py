@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import subspan
 from conftest import BINARY
 from scenes import save, scene, small
 
-import subspan
-
+COMMANDS = "demo enroll identify compare evaluate list remove rename merge export"
 METHODS = ["auto", "hallucinate", "naive", "msm", "morphing"]
 
 
@@ -87,7 +87,7 @@ def test_editing(run, data, tracks):
     assert run.json("enroll", "all", data / "parts")[0]["samples"] == 0
     run("rename", "all", "t1", "t10")
     run("remove", "all", "t0", "t7")
-    assert [line["label"] for line in run.json("list", "all")] == "t2 t3 t4 t5 t6 t10".split()
+    assert " ".join(line["label"] for line in run.json("list", "all")) == "t2 t3 t4 t5 t6 t10"
     assert run.json("identify", "all", tracks[1])[0]["label"] == "t10"
 
 
@@ -133,7 +133,7 @@ def test_the_demo_overwrites_nothing_of_the_user(run):
 
 def test_help_has_examples_and_completions_name_the_commands(run):
     script = run("completions", "bash").stdout
-    for command in "demo enroll identify compare evaluate list remove rename merge export".split():
+    for command in COMMANDS.split():
         assert f"  subspan {command}" in run(command, "--help").stdout
         assert command in script
 

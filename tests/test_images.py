@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import subspan
 from PIL import Image, ImageDraw, ImageOps
 from scenes import grey, save, scene, small
-
-import subspan
 
 PICTURE = Image.fromarray(scene(3, 50))
 
@@ -86,7 +85,9 @@ def icon(number, ink, side=48, padding=0):
 
 
 def on(background, picture):
-    return Image.composite(picture.getchannel(0), Image.new("L", picture.size, background), picture.getchannel(1))
+    return Image.composite(
+        picture.getchannel(0), Image.new("L", picture.size, background), picture.getchannel(1)
+    )
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,10 @@ def test_icons_match_in_either_theme_and_with_any_padding(run):
     for ink, behind, padding in (0, 255, 0), (230, 30, 0), (0, 255, 40), (230, 30, 40):
         answers = gallery.identify_many(on(behind, icon(n, ink, 20, padding)) for n in range(30))
         assert sum(answer.label == str(n) for n, answer in enumerate(answers)) >= 28
-    assert "settings are fixed" in run("enroll", "g", "--each", "icons", "--detail", 9, status=2).stderr
+    assert (
+        "settings are fixed"
+        in run("enroll", "g", "--each", "icons", "--detail", 9, status=2).stderr
+    )
 
 
 def test_a_query_larger_than_the_samples_is_shrunk():
@@ -128,7 +132,9 @@ def png_header(width, height):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
     header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(b"0")) + chunk(b"IEND")
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(b"0")) + chunk(b"IEND")
+    )
 
 
 JPEG = encoded("JPEG")
@@ -169,7 +175,9 @@ def test_damaged_files_give_an_answer_or_an_error(run, data, kind):
     for number in range(150):
         damaged = whole.copy()
         damaged[chance.integers(0, 200, 2)] = chance.integers(0, 256, 2)
-        damaged[: len(whole) if number % 3 else chance.integers(len(whole))].tofile(f"in/{number}.png")
+        damaged[: len(whole) if number % 3 else chance.integers(len(whole))].tofile(
+            f"in/{number}.png"
+        )
     lines = run.json("identify", data / "gallery", "--each", "in", status=1)
     assert len(lines) == 150
     assert all("error" in line or 0 <= line["confidence"] <= 1 for line in lines)
@@ -180,4 +188,6 @@ def test_large_photographs_are_held_a_few_at_a_time(run):
     PICTURE.resize((4000, 3000)).save("photo.jpg")
     for number in range(70):
         Path(f"in/wall/{number}.jpg").symlink_to(Path("photo.jpg").resolve())
-    assert run.json("enroll", "g", "in", "--threads", 2, preexec_fn=within_2_gb)[0]["duplicates"] == 69
+    assert (
+        run.json("enroll", "g", "in", "--threads", 2, preexec_fn=within_2_gb)[0]["duplicates"] == 69
+    )

@@ -76,5 +76,7 @@ def test_each_report_shows_its_parts(run, data, show, arguments, expected):
 
 def test_a_report_replaces_no_other_kind_of_file(run, data, tracks):
     shutil.copy(data / "gallery", "g")
-    assert "holds something else" in run("identify", "g", tracks[0], "--report", "g", status=1).stderr
+    assert (
+        "holds something else" in run("identify", "g", tracks[0], "--report", "g", status=1).stderr
+    )
     assert Path("g").read_bytes() == (data / "gallery").read_bytes()

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import save, scene, small
-
 import subspan
+from scenes import save, scene, small
 
 FRAMES = 12
 
@@ -72,7 +71,9 @@ def test_rotation_is_applied():
     save("frames", [scene(1)])
     ffmpeg("-i frames/%d.png -c:v png plain.mov")
     ffmpeg("-i plain.mov -c copy -metadata:s:v:0 rotate=90 -movflags use_metadata_tags turned.mov")
-    shown = subprocess.check_output("ffmpeg -v error -i turned.mov -f image2pipe -c:v ppm -".split())
+    shown = subprocess.check_output(
+        ["ffmpeg", "-v", "error", "-i", "turned.mov", "-f", "image2pipe", "-c:v", "ppm", "-"]
+    )
     gallery = subspan.Gallery()
     gallery.enroll("x", "turned.mov")
     width, height = map(int, shown.split()[1:3])

@@ -9,7 +9,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for detection in parse_boxes(bytes).unwrap_or_default().iter().take(4) {
         assert!(detection.id >= -1 && detection.region.width >= 0.0);
         if detection.region.width.max(1.0) * detection.region.height.max(1.0) < 1e5 {
-            assert!(picture.cropped(detection.region).ok().is_none_or(|crop| crop.size().pixels() > 0));
+            assert!(
+                picture.cropped(detection.region).ok().is_none_or(|crop| crop.size().pixels() > 0)
+            );
         }
     }
 });

@@ -6,6 +6,8 @@ use subspan::input::{Columns, parse_manifest};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for row in parse_manifest(bytes, &Columns::default(), false).unwrap_or_default() {
         assert!(row.label.is_none_or(|label| !label.trim().is_empty()));
-        assert!(row.location.region.is_none_or(|region| region.width > 0.0 && region.left.is_finite()));
+        assert!(
+            row.location.region.is_none_or(|region| region.width > 0.0 && region.left.is_finite())
+        );
     }
 });

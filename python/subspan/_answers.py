@@ -62,7 +62,8 @@ class Answer:
         reason = f", reason={self.reason!r}" if self.reason else ""
         matches = ", ".join(f"{label!r}: {score:.3f}" for label, score in self.matches[:3])
         more = ", ..." if len(self.matches) > 3 else ""
-        return f"Answer(label={self.label!r}{reason}, confidence={self.confidence:.3f}, matches={{{matches}{more}}})"
+        verdict = f"label={self.label!r}{reason}, confidence={self.confidence:.3f}"
+        return f"Answer({verdict}, matches={{{matches}{more}}})"
 
     def _repr_html_(self) -> str | None:
         if self._gallery is None or self._evidence is None:

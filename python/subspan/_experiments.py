@@ -148,7 +148,9 @@ def evaluate(
     asked = None if queries is None else _data(queries, how)
     found, csv, page = _native.evaluate(_data(data, how), asked, arguments)
     tables = {name: rows for name, rows in found.items() if name in csv}
-    return Evaluation(found["experiment"], found["protocol"], tables, found["figures"], Report(page), csv)
+    return Evaluation(
+        found["experiment"], found["protocol"], tables, found["figures"], Report(page), csv
+    )
 
 
 def _names(choices: Iterable[object]) -> list[str]:
@@ -158,6 +160,10 @@ def _names(choices: Iterable[object]) -> list[str]:
 def _data(data: Data, how: Reading) -> tuple[tuple[str, list[str]] | None, list[Any]]:
     if isinstance(data, Mapping):
         return None, list(labelled(data, how))
-    paths = [os.fspath(data)] if isinstance(data, str | os.PathLike) else [os.fspath(path) for path in data]
+    paths = (
+        [os.fspath(data)]
+        if isinstance(data, str | os.PathLike)
+        else [os.fspath(path) for path in data]
+    )
     are_folders = all(os.path.isdir(path) for path in paths)
     return ("identity per folder" if are_folders else "identities in manifests", paths), []

@@ -25,7 +25,7 @@ _BATCH = 512
 
 
 class Enrolled(NamedTuple):
-    """What an enrolment or merge did: identities given and new, pictures added and already there."""
+    """What a change did: identities given and new, and pictures added and already there."""
 
     identities: int
     new_identities: int
@@ -61,7 +61,14 @@ class Gallery:
         either_polarity: let light on dark match dark on light.
     """
 
-    def __init__(self, *, detail: int = 64, background: str = "auto", trim: bool = False, either_polarity: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        detail: int = 64,
+        background: str = "auto",
+        trim: bool = False,
+        either_polarity: bool = False,
+    ) -> None:
         self._native = _native.Gallery(settings(detail, background, trim, either_polarity))
 
     @classmethod
@@ -71,9 +78,21 @@ class Gallery:
         return gallery
 
     @classmethod
-    def create(cls, path: Path, *, detail: int = 64, background: str = "auto", trim: bool = False, either_polarity: bool = False) -> Self:
+    def create(
+        cls,
+        path: Path,
+        *,
+        detail: int = 64,
+        background: str = "auto",
+        trim: bool = False,
+        either_polarity: bool = False,
+    ) -> Self:
         """Creates an empty gallery file, to which every change is written at once."""
-        return cls._wrap(_native.Gallery.create(os.fspath(path), settings(detail, background, trim, either_polarity)))
+        return cls._wrap(
+            _native.Gallery.create(
+                os.fspath(path), settings(detail, background, trim, either_polarity)
+            )
+        )
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -109,19 +128,31 @@ class Gallery:
         """Adds pictures to an identity, or makes one of a `Subspace`. Repeats change nothing."""
         return self.enroll_many([(label, images)], **how)
 
-    def enroll_many(self, identities: Mapping[str, Images] | Iterable[tuple[str, Images]], *, dry_run: bool = False, **how: Unpack[Reading]) -> Enrolled:
+    def enroll_many(
+        self,
+        identities: Mapping[str, Images] | Iterable[tuple[str, Images]],
+        *,
+        dry_run: bool = False,
+        **how: Unpack[Reading],
+    ) -> Enrolled:
         """Enrols `{label: images}`, or (label, images) pairs, in one change.
 
         With `dry_run`, everything is read and counted as if the gallery were empty.
         """
-        return Enrolled(**self._native.enroll(_batches(labelled(identities, how)), reading(how), dry_run))
+        return Enrolled(
+            **self._native.enroll(_batches(labelled(identities, how)), reading(how), dry_run)
+        )
 
-    def enroll_folder(self, folder: Path, *, each: bool = False, dry_run: bool = False, **how: Unpack[Reading]) -> Enrolled:
+    def enroll_folder(
+        self, folder: Path, *, each: bool = False, dry_run: bool = False, **how: Unpack[Reading]
+    ) -> Enrolled:
         """Enrols one identity for each sub-folder, or with `each` for each file."""
         layout = "identity per file" if each else "identity per folder", [os.fspath(folder)]
         return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
 
-    def enroll_manifest(self, *tables: Path, dry_run: bool = False, **how: Unpack[Reading]) -> Enrolled:
+    def enroll_manifest(
+        self, *tables: Path, dry_run: bool = False, **how: Unpack[Reading]
+    ) -> Enrolled:
         """Enrols the rows of CSV tables with a path, a label and perhaps a box."""
         layout = "identities in manifests", [os.fspath(table) for table in tables]
         return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
@@ -139,24 +170,37 @@ class Gallery:
         if isinstance(queries, str | os.PathLike):
             raise InputError("queries are a list; for the files in a folder, use identify_each")
         options, groups = asking(how), (_query(frames, how) for frames in queries)
-        return [answer for batch in _batches(groups) for answer in self._answers(self._native.identify(batch, options))]
+        return [
+            answer
+            for batch in _batches(groups)
+            for answer in self._answers(self._native.identify(batch, options))
+        ]
 
     def identify_each(self, folder: Path, **how: Unpack[Asking]) -> list[Answer]:
         """Answers one query for each file in a folder; `Answer.query` is its path."""
-        return self._answers(self._native.identify_files(("query per file", [os.fspath(folder)]), asking(how)))
+        return self._answers(
+            self._native.identify_files(("query per file", [os.fspath(folder)]), asking(how))
+        )
 
     def identify_manifest(self, *tables: Path, **how: Unpack[Asking]) -> list[Answer]:
         """Answers one query for each track in CSV tables, or for each row that has no track."""
         layout = "queries in manifests", [os.fspath(table) for table in tables]
         return self._answers(self._native.identify_files(layout, asking(how)))
 
-    def identify_tracks(self, video: Path, boxes: Path, *, first_frame: int | None = None, **how: Unpack[Asking]) -> list[Answer]:
+    def identify_tracks(
+        self, video: Path, boxes: Path, *, first_frame: int | None = None, **how: Unpack[Asking]
+    ) -> list[Answer]:
         """Answers each track of a MOTChallenge box file, on a video or a folder of frames."""
-        return self._answers(self._native.identify_tracks(os.fspath(video), os.fspath(boxes), first_frame, asking(how)))
+        return self._answers(
+            self._native.identify_tracks(
+                os.fspath(video), os.fspath(boxes), first_frame, asking(how)
+            )
+        )
 
     def _answers(self, found: list[tuple[Any, ...]]) -> list[Answer]:
-        answers = [Answer(*fields, _gallery=self._native) for fields in found]
+        answers = [Answer(*fields) for fields in found]
         for answer in answers:
+            answer._gallery = self._native
             answer.matches = list(map(Match._make, answer.matches))
         return answers
 
@@ -180,10 +224,19 @@ class Gallery:
         opened = [other if isinstance(other, Gallery) else Gallery.open(other) for other in others]
         return Enrolled(**self._native.merge([other._native for other in opened]))
 
-    def export(self, folder: Path, *labels: str, bases: bool = False, rank: int | None = None, center: bool = False) -> int:
+    def export(
+        self,
+        folder: Path,
+        *labels: str,
+        bases: bool = False,
+        rank: int | None = None,
+        center: bool = False,
+    ) -> int:
         """Writes pictures, or with `bases` .npy subspaces, to a new folder. Returns how many."""
         fitting = {"method": None, "rank": rank, "center": center} if bases else None
-        return self._native.export(os.fspath(folder), [_label(label) for label in labels], fitting)["files"]
+        return self._native.export(os.fspath(folder), [_label(label) for label in labels], fitting)[
+            "files"
+        ]
 
     def pictures(self, label: str) -> list[NDArray[np.float32]]:
         """The stored copies of an identity's pictures, each (h, w) or (h, w, 3)."""
@@ -191,7 +244,9 @@ class Gallery:
 
     def subspace(self, label: str, *, rank: int | None = None, center: bool = False) -> Subspace:
         """An identity's imported basis, or one fitted to its pictures."""
-        return Subspace(self._native.basis(_label(label), {"method": None, "rank": rank, "center": center}))
+        return Subspace(
+            self._native.basis(_label(label), {"method": None, "rank": rank, "center": center})
+        )
 
     @property
     def entries(self) -> list[Entry]:
@@ -217,10 +272,13 @@ class Gallery:
 
     def __repr__(self) -> str:
         place = "in memory" if self.path is None else f"in {str(self.path)!r}"
-        return f"<subspan.Gallery of {len(self)} {'identity' if len(self) == 1 else 'identities'} {place}>"
+        count = len(self)
+        return f"<subspan.Gallery of {count} {'identity' if count == 1 else 'identities'} {place}>"
 
 
-def labelled(identities: Mapping[str, Images] | Iterable[tuple[str, Images]], how: Reading) -> Iterator[tuple[str, list[Item]]]:
+def labelled(
+    identities: Mapping[str, Images] | Iterable[tuple[str, Images]], how: Reading
+) -> Iterator[tuple[str, list[Item]]]:
     """The native groups of some labelled images."""
     if isinstance(identities, str | os.PathLike):
         raise InputError("identities are {label: images}; for a folder, use enroll_folder")
@@ -235,7 +293,11 @@ def _label(label: object) -> str:
 
 
 def _query(frames: Images, how: Reading) -> tuple[str, list[Item]]:
-    name = os.fsencode(frames).decode(errors="replace") if isinstance(frames, str | os.PathLike) else ""
+    name = (
+        os.fsencode(frames).decode(errors="replace")
+        if isinstance(frames, str | os.PathLike)
+        else ""
+    )
     return name, items(frames, how)
 
 

@@ -45,14 +45,21 @@ def items(images: Images, keywords: Reading, depth: int = 0) -> list[Item]:
         return [(frame, False) for frame in _pillow_frames(images)]
     if hasattr(images, "__array__") and not isinstance(images, np.ndarray):
         return items(np.asarray(images), keywords, depth)
-    if isinstance(images, Iterable) and not isinstance(images, bytes | Mapping) and depth < _DEEPEST_LIST:
+    if (
+        isinstance(images, Iterable)
+        and not isinstance(images, bytes | Mapping)
+        and depth < _DEEPEST_LIST
+    ):
         return [item for image in images for item in items(image, keywords, depth + 1)]
     hint = " (cv2.imread returns None for a file that it cannot read)" if images is None else ""
-    raise InputError(f"an image is a path, a PIL image or an array, not {type(images).__name__}{hint}; a list is a set of images")
+    raise InputError(
+        f"an image is a path, a PIL image or an array, not {type(images).__name__}{hint}; "
+        "a list is a set of images"
+    )
 
 
 def frames(array: NDArray[Any], layout: str | None) -> NDArray[Any]:
-    """A contiguous (count, height, width, channels) array; a view where the input is one already."""
+    """A contiguous (count, height, width, channels) array, copied only if need be."""
     if layout is None:
         layout = _guess_layout(array.shape)
     elif layout not in _LAYOUTS:
@@ -79,7 +86,7 @@ def floats(values: ArrayLike) -> NDArray[Any]:
     except ValueError as error:
         raise InputError(f"the values do not make one array: {error}") from None
     _check_real(array)
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
 
 
 def _guess_layout(shape: tuple[int, ...]) -> str:
@@ -89,14 +96,20 @@ def _guess_layout(shape: tuple[int, ...]) -> str:
         case (_, _, last) if last in _CHANNEL_COUNTS:
             return "hwc"
         case (3, _, _):
-            raise InputError(f"an array of shape {shape} could be one colour image or three grey frames; pass layout='chw' or layout='nhw'")
+            raise InputError(
+                f"an array of shape {shape} could be one colour image or three grey frames; "
+                "pass layout='chw' or layout='nhw'"
+            )
         case (_, _, _):
             return "nhw"
         case (_, _, _, last) if last in _CHANNEL_COUNTS:
             return "nhwc"
         case (_, second, _, _) if second in _CHANNEL_COUNTS:
             return "nchw"
-    raise InputError(f"an array of shape {shape} is not (h, w), (h, w, channels), (frames, h, w) or (frames, h, w, channels)")
+    raise InputError(
+        f"an array of shape {shape} is not (h, w), (h, w, channels), "
+        "(frames, h, w) or (frames, h, w, channels)"
+    )
 
 
 def _check_real(array: NDArray[Any]) -> None:
@@ -107,7 +120,7 @@ def _check_real(array: NDArray[Any]) -> None:
 def _numbers(array: NDArray[Any]) -> NDArray[Any]:
     _check_real(array)
     if array.dtype.kind == "b":
-        return array * np.uint8(255)
+        return np.where(array, np.uint8(255), np.uint8(0))
     native = array.dtype.newbyteorder("=")
     return array.astype(native if native in _BORROWED else np.float64)
 

@@ -55,7 +55,9 @@ class Asking(Reading, total=False):
     center: bool
 
 
-def reading(keywords: Reading, allowed: frozenset[str] = Reading.__optional_keys__) -> dict[str, Any]:
+def reading(
+    keywords: Reading, allowed: frozenset[str] = Reading.__optional_keys__
+) -> dict[str, Any]:
     """Checks the keywords, and returns those that the native reader takes."""
     if unknown := keywords.keys() - allowed:
         raise TypeError(f"unexpected keyword {min(unknown)!r}; the choices are {sorted(allowed)}")
@@ -81,4 +83,9 @@ def asking(keywords: Asking) -> tuple[Asking, dict[str, Any]]:
 
 def settings(detail: int, background: str, trim: bool, either_polarity: bool) -> dict[str, Any]:
     """The native settings."""
-    return {"detail": detail, "background": background, "trim": trim, "either_polarity": either_polarity}
+    return {
+        "detail": detail,
+        "background": background,
+        "trim": trim,
+        "either_polarity": either_polarity,
+    }

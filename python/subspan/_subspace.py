@@ -28,7 +28,9 @@ class Subspace(Basis):
     count: int = 0
 
     @classmethod
-    def from_basis(cls, basis: ArrayLike, *, shape: tuple[int, ...] | None = None, order: Order | None = None) -> "Subspace":
+    def from_basis(
+        cls, basis: ArrayLike, *, shape: tuple[int, ...] | None = None, order: Order | None = None
+    ) -> "Subspace":
         """Orthonormalises (rank, h, w[, 3]) directions, or a (pixels, rank) matrix.
 
         A matrix needs the image's `shape`, and its pixel `order`: "c" for NumPy, "f" for MATLAB.
@@ -59,12 +61,18 @@ class Subspace(Basis):
         return np.array(self.basis, dtype, copy=True) if copy else np.asarray(self.basis, dtype)
 
     def __repr__(self) -> str:
-        fitted = f", {'centred' if self.mean is not None else 'uncentred'}, from {self.count} images" if self.count else ""
+        fitted = (
+            f", {'centred' if self.mean is not None else 'uncentred'}, from {self.count} images"
+            if self.count
+            else ""
+        )
         return f"<subspan.Subspace of rank {self.rank}, shape {self.basis.shape[1:]}{fitted}>"
 
 
-def fit_subspace(images: Images, rank: int = 6, center: bool = True, **how: Unpack[Reading]) -> Subspace:
-    """The leading principal directions of some images: at most `rank`, and fewer if they span fewer.
+def fit_subspace(
+    images: Images, rank: int = 6, center: bool = True, **how: Unpack[Reading]
+) -> Subspace:
+    """The leading principal directions of some images: `rank`, or as many as they span.
 
     Arrays of one shape are fitted as they are, in float64. Images of different sizes are first
     brought to their median size. The first paper centres; uncentred fits identify better.
@@ -76,7 +84,11 @@ def fit_subspace(images: Images, rank: int = 6, center: bool = True, **how: Unpa
 
 def exact_stack(found: list[Item]) -> NDArray[Any] | None:
     """(count, h, w[, 3]) floats, if the items are opaque arrays of one shape."""
-    stacks = [item[0][..., :: -1 if item[1] else 1] for item in found if isinstance(item, tuple) and len(item) == 2]
+    stacks = [
+        item[0][..., :: -1 if item[1] else 1]
+        for item in found
+        if isinstance(item, tuple) and len(item) == 2
+    ]
     shapes = {stack.shape[1:] for stack in stacks}
     if len(stacks) < len(found) or len(shapes) != 1 or stacks[0].shape[-1] not in (1, 3):
         return None

@@ -23,20 +23,45 @@ from ._keywords import Asking, Reading
 T = TypeVar("T")
 
 
-def enroll_many(client: Client, gallery: Gallery, identities: Mapping[str, Images], *, shard_size: int = 256, **how: Unpack[Reading]) -> Enrolled:
+def enroll_many(
+    client: Client,
+    gallery: Gallery,
+    identities: Mapping[str, Images],
+    *,
+    shard_size: int = 256,
+    **how: Unpack[Reading],
+) -> Enrolled:
     """Reads `shard_size` identities a task, then merges all shards into `gallery` in one change."""
-    futures = client.map(_enroll, _parts(identities.items(), shard_size), settings=gallery.settings, how=how, pure=False)
-    shards = [Gallery.from_bytes(data) for _, data in as_completed(futures, loop=client.loop, with_results=True)]
+    futures = client.map(
+        _enroll,
+        _parts(identities.items(), shard_size),
+        settings=gallery.settings,
+        how=how,
+        pure=False,
+    )
+    shards = [
+        Gallery.from_bytes(data)
+        for _, data in as_completed(futures, loop=client.loop, with_results=True)
+    ]
     return gallery.merge(*shards)
 
 
-def identify_many(client: Client, gallery: Gallery, queries: Iterable[Images], *, batch_size: int = 256, **how: Unpack[Asking]) -> list[Answer]:
+def identify_many(
+    client: Client,
+    gallery: Gallery,
+    queries: Iterable[Images],
+    *,
+    batch_size: int = 256,
+    **how: Unpack[Asking],
+) -> list[Answer]:
     """Answers `batch_size` queries a task, in order. Each worker is sent the gallery once."""
     # Unlike scattered data, a plugin survives the loss of workers and reaches those that join.
     name, batches = f"subspan-{uuid.uuid4()}", _parts(queries, batch_size)
     client.register_plugin(_Holder(gallery.to_bytes()), name=name)
     try:
-        found: list[list[Answer]] = client.gather(client.map(_identify, batches, holder=name, how=how, pure=False))
+        found: list[list[Answer]] = client.gather(
+            client.map(_identify, batches, holder=name, how=how, pure=False)
+        )
     finally:
         client.unregister_worker_plugin(name)
     return [answer for answers in found for answer in answers]

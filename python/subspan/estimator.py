@@ -13,13 +13,15 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError('SubspaceClassifier needs scikit-learn 1.6 or later: pip install "subspan[sklearn]"') from error
+    raise ImportError(
+        'SubspaceClassifier needs scikit-learn 1.6 or later: pip install "subspan[sklearn]"'
+    ) from error
 
 from ._answers import Answer
 from ._errors import InputError
 from ._gallery import Gallery
 from ._images import Images
-from ._keywords import Asking, Kernel, Layout, Method, Reading
+from ._keywords import Asking, Kernel, Layout, Method
 
 # Shorter rows cannot be flattened images, as those are at least 5 by 5.
 _SMALLEST_IMAGE = 25
@@ -29,8 +31,8 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Enrols the training images, and predicts each query's best match. It never says "unknown".
 
     X is an (n, h, w[, channels]) array, or a list of images or tracks of any sizes, in any form
-    that `Gallery` takes. It may also be (n, pixels), as pipelines pass it: such rows are unflattened
-    to `image_shape`, or to a square if there is none.
+    that `Gallery` takes. It may also be (n, pixels), as pipelines pass it: such rows are
+    unflattened to `image_shape`, or to a square if there is none.
 
     Args:
         method, kernel, rank, center: as for `Gallery.identify`.
@@ -78,13 +80,20 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         by_class: dict[str, list[Images]] = {}
         for position, sample in zip(positions, samples, strict=True):
             by_class.setdefault(str(position), []).append(sample)
-        self.gallery_ = Gallery(detail=self.detail, trim=self.trim, either_polarity=self.either_polarity)
-        self.gallery_.enroll_many(by_class, **self._reading())
+        self.gallery_ = Gallery(
+            detail=self.detail, trim=self.trim, either_polarity=self.either_polarity
+        )
+        self.gallery_.enroll_many(
+            by_class, channels=self.channels, layout=self.layout, keep_all=True
+        )
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """(n,) best matches. A blank query, which matches nothing, gets the first class."""
-        best = [int(answer.matches[0].label) if answer.matches else 0 for answer in self._ask(X, every_class=False)]
+        best = [
+            int(answer.matches[0].label) if answer.matches else 0
+            for answer in self._ask(X, every_class=False)
+        ]
         predicted: NDArray[Any] = self.classes_[best]
         return predicted
 
@@ -93,20 +102,27 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         answers = self._ask(X, every_class=True)
         scores = np.zeros((len(answers), len(self.classes_)))
         for row, answer in zip(scores, answers, strict=True):
-            row[[int(match.label) for match in answer.matches]] = [match.score for match in answer.matches]
+            row[[int(match.label) for match in answer.matches]] = [
+                match.score for match in answer.matches
+            ]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def confidence(self, X: Any) -> NDArray[np.float64]:
-        """(n,) confidences of the predictions: one minus the chance that a stranger does as well."""
+        """(n,) confidences: one minus the chance that a stranger does as well."""
         return np.array([answer.confidence for answer in self._ask(X, every_class=False)])
-
-    def _reading(self) -> Reading:
-        return {"channels": self.channels, "layout": self.layout, "keep_all": True}
 
     def _ask(self, X: Any, every_class: bool) -> list[Answer]:
         check_is_fitted(self)
-        how: Asking = {"method": self.method, "kernel": self.kernel, "rank": self.rank, "center": self.center, **self._reading()}
-        how["top"], how["exhaustive"] = len(self.classes_) if every_class else 1, every_class
+        how: Asking = {
+            "method": self.method,
+            "kernel": self.kernel,
+            "rank": self.rank,
+            "center": self.center,
+            "channels": self.channels,
+            "layout": self.layout,
+            "top": len(self.classes_) if every_class else 1,
+            "exhaustive": every_class,
+        }
         return self.gallery_.identify_many(self._samples(X, reset=False), **how)
 
     def _samples(self, X: Any, reset: bool) -> list[Images]:
@@ -119,7 +135,9 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return list(np.pad(rows[:, None].repeat(5, axis=1), ((0, 0), (1, 1), (2, 2))))
         shape = self.image_shape or (side, side)
         if math.prod(shape) != count:
-            raise InputError(f"rows of {count} values are not images of shape {shape}; set image_shape")
+            raise InputError(
+                f"rows of {count} values are not images of shape {shape}; set image_shape"
+            )
         return list(rows.reshape(-1, *shape))
 
     def __sklearn_tags__(self) -> Tags:
@@ -131,7 +149,7 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _is_table(X: Any) -> bool:
-    """Whether X has a row of numbers for each sample, or is something for scikit-learn to refuse."""
+    """Whether X has a row of numbers for each sample, or is for scikit-learn to refuse."""
     if not isinstance(X, list | tuple) and getattr(X, "ndim", 2) != 1:
         return bool(getattr(X, "ndim", 2) <= 2)
     first = next(iter(X), 0)

@@ -24,7 +24,9 @@ def essential_vector(image: Images, **how: Unpack[Reading]) -> Vector:
     found, options = items(image, how), reading(how)
     exact = exact_stack(found)
     is_one_grey = exact is not None and exact.ndim == 3 and len(exact) == 1
-    return _native.essential_vector(exact[0] if exact is not None and is_one_grey else (("", found), options))
+    return _native.essential_vector(
+        exact[0] if exact is not None and is_one_grey else (("", found), options)
+    )
 
 
 def project(vector: ArrayLike, length: int) -> Vector:

@@ -48,10 +48,6 @@ fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("old");
     std::fs::write(&path, FORMAT_1).unwrap();
-    if FORMAT_1.is_empty() {
-        Gallery::create(&path, SETTINGS).unwrap().enroll_many(contents()).unwrap();
-        std::fs::copy(&path, "tests/galleries/format-1.subspan").unwrap();
-    }
     let mut gallery = Gallery::open(&path).unwrap();
     assert_eq!(
         (gallery.settings(), everything(&gallery).unwrap()),

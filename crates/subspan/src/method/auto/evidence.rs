@@ -19,11 +19,11 @@ const ODDS_AT_BAR: f64 = 19.0;
 ///
 /// The bar is highest around five: a stranger often resembles one identity, and none of its rivals.
 const BARS: [(f64, [f64; 3]); 7] = [
-    (1.0, [1.0, 1.70, 1.33]),
-    (2.0, [0.6, 1.78, 1.36]),
-    (3.0, [0.55, 1.98, 1.65]),
-    (5.0, [0.5, 2.18, 1.88]),
-    (10.0, [0.35, 1.92, 1.82]),
+    (1.0, [1.0, 1.55, 1.22]),
+    (2.0, [0.6, 1.72, 1.28]),
+    (3.0, [0.55, 1.94, 1.6]),
+    (5.0, [0.5, 2.15, 1.85]),
+    (10.0, [0.35, 1.88, 1.8]),
     (30.0, [0.1, 1.25, 1.45]),
     (1000.0, [0.03, 1.0, 1.3]),
 ];
@@ -62,12 +62,9 @@ impl Winner<'_> {
     /// Plain edges cap it, or a mirror image would fit perfectly.
     fn fit(&self) -> f64 {
         let of = |cue: Cue| self.scores[self.place][cue as usize];
+        let blind = of(Cue::FoldedEdges) + 0.5 * of(Cue::Tones);
         // Colour has more to get wrong, and scores lower.
-        f64::from(
-            of(Cue::FoldedEdges).min(1.5 * of(Cue::Edges))
-                + 0.5 * of(Cue::Tones)
-                + 0.3 * self.colour,
-        )
+        f64::from(blind.min(1.7 * of(Cue::Edges)) + 0.3 * self.colour)
     }
 }
 
