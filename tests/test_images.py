@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 import subspan
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageOps, ImageSequence
 from scenes import grey, save, scene, small
 
 PICTURE = Image.fromarray(scene(3, 50))
@@ -65,6 +66,36 @@ def test_deep_pixels_answer_like_eight_bits(gallery, name, scale, dtype):
     deep, plain = gallery.identify_many([name, pixels])
     assert deep.label == plain.label == "t3"
     assert deep.matches[0].score == pytest.approx(plain.matches[0].score, abs=0.01)
+
+
+def test_webp_exif_may_have_jpeg_s_prefix():
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    PICTURE.save("a.webp", exif=b"Exif\0\0" + exif.tobytes(), lossless=True)
+    assert b"Exif\0\0" in Path("a.webp").read_bytes()
+    assert np.allclose(read("a.webp")[0], PICTURE.rotate(180), atol=0.01)
+
+
+def test_planar_tiles_that_overhang_the_picture():
+    pixels = scene(1, size=(40, 50))
+    planes = pixels.transpose(2, 0, 1).astype(np.uint16) * 257
+    tifffile.imwrite("a.tif", planes, photometric="rgb", planarconfig="separate", tile=(32, 16))
+    assert np.allclose(read("a.tif")[0], pixels, atol=0.01)
+
+
+def test_premultiplied_alpha_is_undone():
+    alpha = np.linspace(0, 0.9, 40)[:, None] * np.ones((48, 40, 1))
+    pixels = np.dstack([PICTURE * alpha, 255 * alpha]).round().astype(np.uint8)
+    tifffile.imwrite("a.tif", pixels, photometric="rgb", extrasamples=["assocalpha"])
+    assert np.abs(read("a.tif")[0] - (PICTURE * alpha + 255 * (1 - alpha))).max() < 2
+
+
+def test_an_opaque_gif_is_cleared_to_its_background_colour():
+    first = PICTURE.quantize(16)
+    first.save("a.gif", save_all=True, append_images=[first.crop((0, 0, 20, 30))], disposal=2)
+    found = read("a.gif")
+    for frame in ImageSequence.Iterator(Image.open("a.gif")):
+        assert any(np.abs(picture - frame.convert("RGB")).max() < 1 for picture in found)
 
 
 @pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp", "a.tif"])

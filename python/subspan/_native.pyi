@@ -16,6 +16,27 @@ _Images: TypeAlias = NDArray[Any] | tuple[_Group, _Keywords]
 _Fitted: TypeAlias = tuple[_Array, _Array | None, _Array, int]
 _Data: TypeAlias = tuple[_Layout | None, list[_Group]]
 
+__all__ = [
+    "VERSION",
+    "Evidence",
+    "Gallery",
+    "Page",
+    "align",
+    "collection_matrix",
+    "combine",
+    "compare",
+    "essential_vector",
+    "evaluate",
+    "fit",
+    "kernel_matrix",
+    "main",
+    "merge",
+    "orthonormalize",
+    "principal_angles",
+    "set_threads",
+    "similarity_matrix",
+]
+
 VERSION: str
 
 @final

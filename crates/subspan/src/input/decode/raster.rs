@@ -34,7 +34,12 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat, sink: Sink<'_>) -> Resul
         ImageFormat::Gif => {
             let mut decoder = GifDecoder::new(Cursor::new(bytes)).map_err(explain)?;
             decoder.set_limits(limits).map_err(explain)?;
-            animation(header(&mut decoder), || Ok(decoder.into_frames()), sink, &explain)
+            animation(
+                header(&mut decoder),
+                || Ok(on_own_background(decoder.into_frames(), bytes)),
+                sink,
+                &explain,
+            )
         }
         ImageFormat::WebP => match WebPDecoder::new(Cursor::new(bytes)).map_err(explain)? {
             mut decoder if decoder.has_animation() => {
@@ -59,10 +64,10 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat, sink: Sink<'_>) -> Resul
 
 fn header(decoder: &mut dyn ImageDecoder) -> (Size, Orientation) {
     let (width, height) = decoder.dimensions();
-    (
-        Size::new(height as usize, width as usize),
-        decoder.orientation().unwrap_or(Orientation::NoTransforms),
-    )
+    // Some programs write WebP's EXIF with JPEG's prefix, which the decoder does not expect.
+    let exif = decoder.exif_metadata().ok().flatten().unwrap_or_default();
+    let orientation = Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif));
+    (Size::new(height as usize, width as usize), orientation.unwrap_or(Orientation::NoTransforms))
 }
 
 fn still(
@@ -85,6 +90,30 @@ fn animation<'a>(
     frames()
         .map_err(explain)?
         .try_for_each(|frame| emit(frame.map_err(explain)?.into_buffer().into(), orientation, sink))
+}
+
+/// The decoder clears to transparency, where a GIF that starts opaque means its background colour.
+fn on_own_background<'a>(frames: image::Frames<'a>, gif: &[u8]) -> image::Frames<'a> {
+    let colour = match gif.get(10..) {
+        Some([0x80..=0xff, index, _, palette @ ..]) => {
+            palette.as_chunks().0.get(usize::from(*index)).copied()
+        }
+        _ => None,
+    };
+    let mut starts_opaque = None;
+    image::Frames::new(Box::new(frames.map(move |frame| {
+        let mut frame = frame?;
+        let is_opaque =
+            *starts_opaque.get_or_insert_with(|| frame.buffer().pixels().all(|pixel| pixel[3] > 0));
+        if let Some([r, g, b]) = colour.filter(|_| is_opaque) {
+            frame
+                .buffer_mut()
+                .pixels_mut()
+                .filter(|pixel| pixel[3] == 0)
+                .for_each(|pixel| pixel.0 = [r, g, b, 255]);
+        }
+        Ok(frame)
+    })))
 }
 
 fn emit(image: DynamicImage, orientation: Orientation, sink: Sink<'_>) -> Result<()> {

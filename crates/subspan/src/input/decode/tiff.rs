@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, ErrorKind};
 
-use tiff::decoder::{BufferLayoutPreference, Decoder, DecodingResult, Limits};
+use tiff::decoder::{BufferLayoutPreference, ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
@@ -52,8 +52,7 @@ fn read_page(
         && bits <= 16
         && !has_palette;
     let _turn = admit(size, if is_plain { count * bits.div_ceil(8) } else { 4 * count.max(3) })?;
-    let mut raw = DecodingResult::U8(Vec::new());
-    let layout = pages.read_image_to_buffer(&mut raw).map_err(explain)?;
+    let (raw, layout) = read_raw(pages, size).map_err(explain)?;
     let mut tag = |tag: Tag| {
         pages.find_tag_unsigned_vec::<u16>(tag).map(Option::unwrap_or_default).map_err(explain)
     };
@@ -89,7 +88,7 @@ fn read_page(
         ColorType::RGBA(_) if is_premultiplied => (
             Channels::Rgba,
             convert(&values, |[r, g, b, a]| {
-                [r, g, b, a * a / full].map(|v| if a > 0.0 { v / a * 255.0 } else { 0.0 })
+                [r, g, b, a * a / full].map(|v| (v / a * 65535.0) as u16)
             }),
         ),
         ColorType::RGBA(_) => (Channels::Rgba, values),
@@ -103,6 +102,37 @@ fn read_page(
         other => return Err(FileFault::Unsupported(format!("TIFF with {other:?} pixels")).into()),
     };
     sink(Picture::new(size, channels, values)?.with_orientation(orientation))
+}
+
+fn read_raw(
+    pages: &mut Pages<'_>,
+    size: Size,
+) -> Result<(DecodingResult, BufferLayoutPreference), TiffError> {
+    let (mut raw, layout) = (DecodingResult::U8(Vec::new()), pages.image_buffer_layout()?);
+    let bytes = layout.complete_len / layout.planes / size.pixels();
+    if layout.planes == 1 || pages.get_chunk_type() == ChunkType::Strip || bytes == 0 {
+        let layout = pages.read_image_to_buffer(&mut raw)?;
+        return Ok((raw, layout));
+    }
+    // The crate panics on planar tiles that overhang the picture, so they are put in place here.
+    raw.resize_to(&layout, &Limits::unlimited())?;
+    let (width, height) = pages.chunk_dimensions();
+    let tile = Size::new(height as usize, width as usize);
+    let (across, down) = (size.width.div_ceil(tile.width), size.height.div_ceil(tile.height));
+    for index in 0..layout.planes * down * across {
+        let (plane, top, left) = (
+            index / across / down,
+            index / across % down * tile.height,
+            index % across * tile.width,
+        );
+        let (mut chunk, run) =
+            (pages.read_chunk(index as u32)?, tile.width.min(size.width - left) * bytes);
+        for (y, row) in (top..size.height).zip(chunk.as_buffer(0).as_bytes().chunks_exact(run)) {
+            let start = ((plane * size.height + y) * size.width + left) * bytes;
+            raw.as_buffer(0).as_bytes_mut()[start..][..run].copy_from_slice(row);
+        }
+    }
+    Ok((raw, layout))
 }
 
 /// Interleaved samples of a type that a picture can hold.
@@ -155,11 +185,14 @@ fn samples(
     })
 }
 
-fn convert<const FROM: usize, const TO: usize>(
+fn convert<T, const FROM: usize, const TO: usize>(
     values: &Values<'_>,
-    pixel: impl Fn([f32; FROM]) -> [f32; TO],
-) -> Values<'static> {
-    let converted: Vec<f32> = match values {
+    pixel: impl Fn([f32; FROM]) -> [T; TO],
+) -> Values<'static>
+where
+    Vec<T>: Into<Values<'static>>,
+{
+    let converted: Vec<T> = match values {
         Values::U8(values) => {
             values.as_chunks().0.iter().flat_map(|raw| pixel(raw.map(f32::from))).collect()
         }

@@ -3,12 +3,14 @@
 //! The evidence mixes the match's lead over its rivals, which is what counts in a crowd, with its
 //! own fit, which is all there is in a gallery of one.
 
-use super::cues::{CUES, Cue};
+use super::cues::Cue;
 use super::model::Scores;
 use crate::algebra::mean;
 use crate::search::best;
 
 const RIVALS: usize = 3;
+/// The most that the mirror-blind cues can lead by on their own: too little to name a mirror image.
+const BLIND_LEAD: f64 = 0.8;
 /// The odds against a stranger grow by a factor of e with this much more evidence.
 const SPREAD: f64 = 0.36;
 /// The odds against a stranger reaching the bar.
@@ -23,9 +25,9 @@ const BARS: [(f64, [f64; 3]); 7] = [
     (2.0, [0.6, 1.72, 1.28]),
     (3.0, [0.55, 1.94, 1.6]),
     (5.0, [0.5, 2.15, 1.85]),
-    (10.0, [0.35, 1.88, 1.8]),
-    (30.0, [0.1, 1.25, 1.45]),
-    (1000.0, [0.03, 1.0, 1.3]),
+    (10.0, [0.15, 1.75, 1.75]),
+    (30.0, [0.05, 1.12, 1.3]),
+    (1000.0, [0.03, 1.0, 1.25]),
 ];
 
 /// A query's best match.
@@ -50,12 +52,14 @@ impl Winner<'_> {
 
     /// Each cue has its own rivals, so a match leads only as far as all cues agree on it.
     fn lead(&self) -> f64 {
-        let lead = |cue: usize| {
+        let lead = |cue: Cue| {
+            let cue = cue as usize;
             let all = self.scores.iter().map(|scores| f64::from(scores[cue])).enumerate();
             let rivals = best(all.filter(|(place, _)| *place != self.place), RIVALS);
             f64::from(self.scores[self.place][cue]) - mean(rivals.iter().map(|rival| rival.score))
         };
-        (0..CUES).map(lead).sum()
+        let sighted = lead(Cue::Edges) + lead(Cue::Pixels);
+        sighted + (lead(Cue::FoldedEdges) + lead(Cue::Tones)).min(BLIND_LEAD + sighted.max(0.0))
     }
 
     /// The mirror-blind cues lose least to a change of pose or light, so their level says most.
