@@ -3,14 +3,12 @@
 //! The evidence mixes the match's lead over its rivals, which is what counts in a crowd, with its
 //! own fit, which is all there is in a gallery of one.
 
-use super::cues::Cue;
+use super::cues::{CUES, Cue};
 use super::model::Scores;
 use crate::algebra::mean;
 use crate::search::best;
 
 const RIVALS: usize = 3;
-/// The most that the mirror-blind cues can lead by on their own: too little to name a mirror image.
-const BLIND_LEAD: f64 = 0.8;
 /// The odds against a stranger grow by a factor of e with this much more evidence.
 const SPREAD: f64 = 0.36;
 /// The odds against a stranger reaching the bar.
@@ -52,23 +50,29 @@ impl Winner<'_> {
 
     /// Each cue has its own rivals, so a match leads only as far as all cues agree on it.
     fn lead(&self) -> f64 {
-        let lead = |cue: Cue| {
-            let cue = cue as usize;
+        let lead = |cue: usize| {
             let all = self.scores.iter().map(|scores| f64::from(scores[cue])).enumerate();
             let rivals = best(all.filter(|(place, _)| *place != self.place), RIVALS);
             f64::from(self.scores[self.place][cue]) - mean(rivals.iter().map(|rival| rival.score))
         };
-        let sighted = lead(Cue::Edges) + lead(Cue::Pixels);
-        sighted + (lead(Cue::FoldedEdges) + lead(Cue::Tones)).min(BLIND_LEAD + sighted.max(0.0))
+        (0..CUES).map(lead).sum::<f64>() - 2.0 * self.mirroring()
+    }
+
+    /// How much better the edges fit once folded than a change of pose explains: the mark of a mirror image.
+    fn mirroring(&self) -> f64 {
+        (self.score(Cue::FoldedEdges) - 1.5 * self.score(Cue::Edges) - 0.4).max(0.0)
+    }
+
+    fn score(&self, cue: Cue) -> f64 {
+        self.scores[self.place][cue as usize].into()
     }
 
     /// The mirror-blind cues lose least to a change of pose or light, so their level says most.
     /// Plain edges cap it, or a mirror image would fit perfectly.
     fn fit(&self) -> f64 {
-        let of = |cue: Cue| self.scores[self.place][cue as usize];
-        let blind = of(Cue::FoldedEdges) + 0.5 * of(Cue::Tones);
+        let blind = self.score(Cue::FoldedEdges) + 0.5 * self.score(Cue::Tones);
         // Colour has more to get wrong, and scores lower.
-        f64::from(blind.min(1.7 * of(Cue::Edges)) + 0.3 * self.colour)
+        blind.min(1.7 * self.score(Cue::Edges)) + 0.3 * f64::from(self.colour)
     }
 }
 

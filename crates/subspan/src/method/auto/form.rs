@@ -10,8 +10,8 @@ use crate::identity::Sample;
 use crate::projection::{AxisWeights, Kernel, Projection};
 use crate::shape::{Shape, Size};
 
-/// Past 16 pixels, errors of position outweigh the detail gained.
-pub(super) const LADDER: [usize; 8] = [5, 6, 7, 8, 9, 10, 12, 16];
+/// Past 24 pixels, errors of position outweigh the detail gained.
+pub(super) const LADDER: [usize; 9] = [5, 6, 7, 8, 9, 10, 12, 16, 24];
 /// The side of the sharp picture that every small one is taken to be shrunk from.
 const SCENE: usize = 96;
 
