@@ -7,8 +7,8 @@ from distributed import Client, LocalCluster
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
-    tags = rng.integers(0, 2, (1000, 6, 6)) * 200.0 + 30
-    identities = {f"tag {i}": np.kron(tag, np.ones((6, 6))) for i, tag in enumerate(tags)}
+    tags = rng.integers(0, 2, (1000, 6, 6), np.uint8) * 200 + 30
+    identities = {f"tag {i}": np.kron(tag, np.ones((6, 6), np.uint8)) for i, tag in enumerate(tags)}
     queries = [rng.normal(np.kron(tag, np.ones((2, 2))), 10).clip(0) for tag in tags]
 
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)

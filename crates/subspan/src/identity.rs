@@ -207,9 +207,10 @@ impl Entry {
     }
 }
 
-/// A label as it is stored: composed, so that a name from macOS equals the same name typed.
+/// A label as it is stored: composed and with plain spaces, so that a name from macOS or from a
+/// spreadsheet equals the same name typed.
 pub fn canonical_label(label: &str) -> Result<String> {
-    let label: String = label.nfc().collect();
+    let label: String = label.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect();
     limits::check("the label's length", label.chars().count(), limits::LABEL)?;
     if label.trim().is_empty() || label.contains('\0') {
         return Err(Error::invalid(

@@ -113,7 +113,7 @@ fn noise_blank_and_tiny_frames_are_unknown() {
     let mut rng = fastrand::Rng::with_seed(1);
     for (count, channels) in [(1, 1), (4, 3), (30, 1)] {
         let gallery = gallery(0..count, 4, channels);
-        let noisy: Vec<_> = (0..60).map(|i| vec![noise(5 + i % 12, channels, &mut rng)]).collect();
+        let noisy: Vec<_> = (0..60).map(|i| vec![noise(5 + i % 28, channels, &mut rng)]).collect();
         assert_eq!(named(&ask(&gallery, &noisy)), 0);
         let frame = scene(0, 0, channels);
         let answers = ask(&gallery, &[vec![changed(&frame, |_| 7.0)], vec![shrunk(&frame, 1)]]);

@@ -30,6 +30,10 @@ fn every_spelling_of_a_manifest_gives_the_same_row() {
             .collect();
         assert_eq!(found, [(Some("d/é.png"), Some("7"), Some(BOX))], "{text}");
     }
+    assert_eq!(
+        manifest("path,label\na,M8\u{a0}bolt", "").unwrap()[0].label.as_deref(),
+        Some("M8 bolt")
+    );
     let wide: Vec<u8> =
         "\u{feff}path\tlabel\na.png\t漢\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(
@@ -73,6 +77,7 @@ fn every_spelling_of_a_box_file_gives_the_same_box() {
         "3,8,6.00,7.00,20.00,24.50,67.5,-1,-1,-1\r\n\r\n",
         "3.0   8.0  6 7 20 24.5 -1",
         "3;8;6;7;20;24,5;1",
+        "3,8,６,7,20,２４．５",
         "frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n3,8,6,7,20,24.5,1,-1,-1,-1",
         "id,frame,x1,y1,x2,y2\n8,3,6,7,26,31.5",
     ] {

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 pub use boxes::{Detection, parse_boxes};
 pub use columns::Columns;
 pub use manifest::{ManifestRow, parse_manifest};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Result, TableFault};
 
@@ -75,7 +76,7 @@ fn unquoted(cell: &str) -> &str {
 
 /// A number with a decimal point or a decimal comma.
 fn number(cell: &str, what: &'static str) -> Result<f64> {
-    let plain = cell.replace('−', "-");
+    let plain = cell.replace('−', "-").nfkc().collect::<String>();
     let could_be_thousands = plain.split_once(',').is_some_and(|(whole, rest)| {
         rest.len() == 3 && !whole.trim_start_matches('-').starts_with('0')
     });

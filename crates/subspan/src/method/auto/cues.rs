@@ -27,6 +27,8 @@ const CELLS: usize = 6;
 const DIRECTIONS: usize = 8;
 /// Smaller pictures are enlarged to this before their gradients are taken.
 const EDGE_SIDE: usize = 12;
+/// Larger pictures are pooled to these for their pixels, their colours and their tones.
+const PIXEL_SIDE: usize = 12;
 const COLOUR_SIDE: usize = 6;
 const TONE_SIDE: usize = 8;
 const HUES: usize = 6;
@@ -36,7 +38,7 @@ pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
     let cells = plan.edge_cells(&grey);
     let colours = (stack.form.channels > 1).then(|| stack.resampled(&plan.to_colours));
     let tones = stack.resampled(&plan.to_tones).levelled();
-    let grey_tones = tones.grey();
+    let (pixels, grey_tones) = (grey.resampled(&plan.to_pixels), tones.grey());
     vectorised(
         #[inline(always)]
         || {
@@ -48,7 +50,7 @@ pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
             }));
             let mut cues = [const { Vec::new() }; CUES];
             cues[Cue::Edges as usize] = unit_of_roots(cells);
-            cues[Cue::Pixels as usize] = unit(plan.pixels(&grey, colours.as_ref()));
+            cues[Cue::Pixels as usize] = unit(plan.pixels(&pixels, colours.as_ref()));
             cues[Cue::FoldedEdges as usize] = folded;
             cues[Cue::Tones as usize] = unit(both);
             cues
@@ -68,6 +70,7 @@ pub(super) fn edges(grey: &Stack) -> Vec<Lanes> {
 /// What depends only on the rung.
 struct Plan {
     to_edges: Option<Arc<AxisWeights>>,
+    to_pixels: Arc<AxisWeights>,
     to_colours: Arc<AxisWeights>,
     to_tones: Arc<AxisWeights>,
     /// For each gradient along an axis, its two cells and its weight in each.
@@ -103,10 +106,11 @@ impl Plan {
             });
             Self {
                 to_edges: (side < EDGE_SIDE).then(|| carry(side, EDGE_SIDE)),
+                to_pixels: pool(PIXEL_SIDE),
                 to_colours: pool(COLOUR_SIDE),
                 to_tones: pool(TONE_SIDE),
                 taps: taps.collect(),
-                pixel_window: window(side),
+                pixel_window: window(side.min(PIXEL_SIDE)),
                 colour_window: window(side.min(COLOUR_SIDE)),
                 tone_window: window(side.min(TONE_SIDE)),
             }

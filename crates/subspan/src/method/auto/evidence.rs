@@ -19,12 +19,12 @@ const ODDS_AT_BAR: f64 = 19.0;
 ///
 /// The bar is highest around five: a stranger often resembles one identity, and none of its rivals.
 const BARS: [(f64, [f64; 3]); 7] = [
-    (1.0, [1.0, 1.55, 1.22]),
+    (1.0, [1.0, 1.58, 1.22]),
     (2.0, [0.6, 1.72, 1.28]),
     (3.0, [0.55, 1.94, 1.6]),
-    (5.0, [0.5, 2.15, 1.85]),
-    (10.0, [0.15, 1.75, 1.75]),
-    (30.0, [0.05, 1.12, 1.3]),
+    (5.0, [0.5, 2.18, 1.88]),
+    (10.0, [0.15, 1.83, 1.8]),
+    (30.0, [0.05, 1.12, 1.36]),
     (1000.0, [0.03, 1.0, 1.25]),
 ];
 
@@ -68,11 +68,12 @@ impl Winner<'_> {
     }
 
     /// The mirror-blind cues lose least to a change of pose or light, so their level says most.
-    /// Plain edges cap it, or a mirror image would fit perfectly.
+    /// Plain edges cap it, or a mirror image would fit; so do pixels, or noise would, with its edges everywhere.
     fn fit(&self) -> f64 {
         let blind = self.score(Cue::FoldedEdges) + 0.5 * self.score(Cue::Tones);
         // Colour has more to get wrong, and scores lower.
-        blind.min(1.7 * self.score(Cue::Edges)) + 0.3 * f64::from(self.colour)
+        blind.min(1.7 * self.score(Cue::Edges)).min(6.0 * self.score(Cue::Pixels))
+            + 0.3 * f64::from(self.colour)
     }
 }
 
