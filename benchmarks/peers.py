@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import subspan
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
+
+import subspan
 
 Array: TypeAlias = NDArray[Any]
 rng = np.random.default_rng(0)

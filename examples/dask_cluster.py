@@ -1,9 +1,10 @@
 """Enrols and identifies on a Dask cluster. For a real one, give `Client` its address."""
 
 import numpy as np
+from distributed import Client, LocalCluster
+
 import subspan
 import subspan.distributed
-from distributed import Client, LocalCluster
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)

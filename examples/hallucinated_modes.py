@@ -5,8 +5,9 @@ Needs `pip install matplotlib`. Writes modes.png.
 
 import matplotlib.pyplot as plt
 import numpy as np
-import subspan
 from numpy.typing import NDArray
+
+import subspan
 
 SIDE, SMALL_SIDES = 50, (5, 10, 15)
 rng = np.random.default_rng(0)

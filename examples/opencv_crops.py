@@ -5,6 +5,7 @@ Needs `pip install opencv-python-headless`.
 
 import cv2
 import numpy as np
+
 import subspan
 
 COLOURS = {"A": (40, 40, 220), "H": (220, 90, 30), "K": (40, 160, 40), "S": (40, 40, 220)}

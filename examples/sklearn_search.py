@@ -1,8 +1,9 @@
 """Chooses a method by cross-validation, on the 8×8 digits that come with scikit-learn."""
 
-import subspan
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
+
+import subspan
 
 digits = load_digits()
 grid = [{"method": ["auto"]}, {"method": ["msm", "hallucinate"], "rank": [4, 12]}]

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import subspan
 from scenes import save, scene, small
+
+import subspan
 
 ROOT = Path(__file__).parent.parent
 BINARY = ROOT / "target" / "release" / "subspan"

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import subspan
 from conftest import BINARY
 from scenes import save, scene, small
+
+import subspan
 
 COMMANDS = "demo enroll identify compare evaluate list remove rename merge export"
 METHODS = ["auto", "hallucinate", "naive", "msm", "morphing"]

@@ -4,10 +4,11 @@ import os
 import signal
 
 import pytest
-import subspan
-import subspan.distributed
 from distributed import Client, LocalCluster
 from scenes import scene, small
+
+import subspan
+import subspan.distributed
 
 IDENTITIES = {f"t{thing}": [scene(thing, shot) for shot in range(3)] for thing in range(20)}
 QUERIES = [small(scene(thing % 25, 9), 6 + thing % 9) for thing in range(60)]

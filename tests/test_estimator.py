@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
 from subspan import SubspaceClassifier
 
 X = np.array([grey(small(scene(thing, shot), 12)) for thing in range(5) for shot in range(6)])

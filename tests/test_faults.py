@@ -13,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import subspan
 from conftest import BINARY
 from scenes import save
+
+import subspan
 
 
 @pytest.fixture(scope="module")

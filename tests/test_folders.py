@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import subspan
 from PIL import Image
 from scenes import save, scene
+
+import subspan
 
 
 @pytest.fixture

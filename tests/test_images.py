@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-import subspan
 from PIL import Image, ImageDraw, ImageOps, ImageSequence
 from scenes import grey, save, scene, small
+
+import subspan
 
 PICTURE = Image.fromarray(scene(3, 50))
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-import subspan
 from conftest import BINARY
 from PIL import Image
 from scenes import grey, save, scene, small
+
+import subspan
 
 RESIZERS = {
     "bilinear": lambda x, size: Image.fromarray(x).resize(size, Image.Resampling.BILINEAR),

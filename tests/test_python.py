@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import subspan
 from conftest import ROOT
 from PIL import Image
 from scenes import grey, scene, small
+
+import subspan
 
 TRACK = np.array([small(scene(2, shot), 10) for shot in range(60, 63)])
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import subspan
 from scenes import save, scene, small
+
+import subspan
 
 FRAMES = 12
 

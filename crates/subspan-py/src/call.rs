@@ -16,8 +16,11 @@ use subspan::{Error, GalleryFault, Supervisor};
 /// Looking for a signal takes the GIL, so it is done no more often than this.
 const SIGNALS_EVERY: Duration = Duration::from_millis(50);
 
-/// The number of threads wanted, and the pool with the process that started it: threads do not survive a fork.
-static POOL: Mutex<(usize, Option<(u32, Arc<ThreadPool>)>)> = Mutex::new((0, None));
+/// A pool with the process that started it: threads do not survive a fork.
+type Started = (u32, Arc<ThreadPool>);
+
+/// The number of threads wanted, and their pool.
+static POOL: Mutex<(usize, Option<Started>)> = Mutex::new((0, None));
 
 #[pyfunction]
 pub fn set_threads(count: usize) {

@@ -105,9 +105,9 @@ fn conditions(subjects: &[Subject]) -> Vec<&str> {
     // Numbered tracks are the same in name only.
     let is_named =
         |name: &Option<String>| name.as_ref().is_some_and(|name| name.parse::<f64>().is_err());
-    if !is_stated
-        && !(first.iter().all(is_named) && subjects.iter().all(|subject| of(subject) == first))
-    {
+    let is_implied =
+        || first.iter().all(is_named) && subjects.iter().all(|subject| of(subject) == first);
+    if !is_stated && !is_implied() {
         return Vec::new();
     }
     let mut seen = HashSet::new();

@@ -17,7 +17,7 @@ const MARGIN: f64 = 1.125;
 pub(super) fn trimmed(frame: Frame) -> Frame {
     let (Size { height, width }, channels) = (frame.size(), frame.shape.channels);
     let on_edge = |at: &usize| {
-        at / width == 0 || at / width == height - 1 || at % width == 0 || at % width == width - 1
+        [0, height - 1].contains(&(at / width)) || [0, width - 1].contains(&(at % width))
     };
     let edge: Vec<usize> = (0..height * width).filter(on_edge).collect();
     let border: Vec<f32> = (0..channels)
