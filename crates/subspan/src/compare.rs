@@ -8,6 +8,7 @@ use crate::gallery::Gallery;
 use crate::identity::Identity;
 use crate::method::cross_scale::{Alignment, Shrinking, align};
 use crate::method::{DEFAULT_RANK, Method, Note, Options};
+use crate::parallel;
 use crate::query::Query;
 use crate::shape::Shape;
 use crate::subspace::Subspace;
@@ -91,17 +92,7 @@ pub fn compare(
     let (low, high) = Set::smaller_first(a, b);
     let method = options.method;
     if method.is_cross_scale() {
-        let alignment =
-            align(&low.subspace(options)?, &high.subspace(options)?, method, shrinking)?;
-        let (correlations, note) = (alignment.correlations.clone(), alignment.note);
-        return Ok(Comparison {
-            method,
-            similarity: correlations[0],
-            confidence: None,
-            correlations,
-            note,
-            alignment: Some(alignment),
-        });
+        return aligned(&low.subspace(options)?, &high.subspace(options)?, method, shrinking);
     }
     let (Set::Frames(low), Set::Frames(high)) = (low, high) else {
         return Err(Error::NeedsPictures(method.name()));
@@ -128,6 +119,24 @@ pub fn compare(
     })
 }
 
+fn aligned(
+    low: &Subspace,
+    high: &Subspace,
+    method: Method,
+    shrinking: &Shrinking,
+) -> Result<Comparison> {
+    let alignment = align(low, high, method, shrinking)?;
+    let (correlations, note) = (alignment.correlations.clone(), alignment.note);
+    Ok(Comparison {
+        method,
+        similarity: correlations[0],
+        confidence: None,
+        correlations,
+        note,
+        alignment: Some(alignment),
+    })
+}
+
 /// Compares by `hallucinate`, then by every other method that applies to these sets.
 pub fn compare_every_way(
     a: &Set,
@@ -136,10 +145,19 @@ pub fn compare_every_way(
     options: &Options,
     shrinking: &Shrinking,
 ) -> Result<Vec<Comparison>> {
-    let mut found = Vec::new();
-    for method in [Method::Hallucinate, Method::Naive, Method::Msm, Method::Morphing, Method::Auto]
-    {
-        match compare(a, b, settings, &Options { method, ..*options }, shrinking) {
+    options.check()?;
+    let (low, high) = Set::smaller_first(a, b);
+    let (low, high, mut found) = (low.subspace(options)?, high.subspace(options)?, Vec::new());
+    let methods = [Method::Hallucinate, Method::Naive, Method::Msm, Method::Morphing, Method::Auto];
+    let comparisons = parallel::map("comparing", methods, |method| {
+        Ok(if method.is_cross_scale() {
+            aligned(&low, &high, method, shrinking)
+        } else {
+            compare(a, b, settings, &Options { method, ..*options }, shrinking)
+        })
+    })?;
+    for comparison in comparisons {
+        match comparison {
             Err(Error::NeedsPictures(_) | Error::Degenerate(_)) if !found.is_empty() => {}
             comparison => found.push(comparison?),
         }
