@@ -17,7 +17,7 @@ const SHORTEST: usize = 6;
 /// A query that nothing fits well would otherwise go through the whole gallery.
 const LONGEST: usize = super::SCORED_IN_FULL;
 /// A candidate's score rarely exceeds what its cosine promises by this much.
-const MARGIN: f64 = 0.95;
+const MARGIN: f64 = 1.0;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
 /// light. The order then says little, and the margin widens at this rate.
 const FAMILIAR: f64 = 0.8;
