@@ -65,7 +65,7 @@ fn descend(
         wanted =
             could_win(&batch.tables[question], &candidates).min(scored + scored / 2).min(LONGEST);
     }
-    // Further matches are only listed, so that asking for more changes no answer.
+    // Further matches are no rivals, so that asking for more leaves the confidence as it is.
     batch.tables[question].judged = scored;
     if top > scored {
         let rest: Vec<usize> =
