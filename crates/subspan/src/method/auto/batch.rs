@@ -22,12 +22,14 @@ const PAIRS_A_STEP: usize = 2048;
 #[derive(Clone, Copy)]
 pub(super) struct Question<'a> {
     pub frames: &'a [Frame],
+    /// What each frame shows.
+    pub shown: &'a [Form],
     pub cap: Form,
 }
 
 impl Question<'_> {
     pub fn forms(&self) -> impl Iterator<Item = Form> {
-        self.frames.iter().map(|frame| Form::of(frame.shape()).shared(self.cap))
+        self.shown.iter().map(|form| form.shared(self.cap))
     }
 }
 

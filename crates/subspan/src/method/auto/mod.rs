@@ -15,6 +15,7 @@ mod form;
 mod index;
 mod metric;
 mod model;
+mod sharpness;
 mod shortlist;
 mod sketch;
 mod stack;
@@ -67,16 +68,19 @@ pub(crate) fn rank(
     let forms = catalog.cache.get_or_build(catalog.roster.fingerprint, || {
         Ok(Forms(catalog.roster.entries.iter().map(|entry| Form::of(entry.shape)).collect()))
     })?;
+    let shown = parallel::map("preparing", queries.chunks(FRAMES_A_BATCH), |queries| {
+        let forms = |query: &&Query| query.frames().iter().map(sharpness::form_shown).collect();
+        Ok(queries.iter().map(forms).collect::<Vec<Vec<Form>>>())
+    })?;
     let (mut questions, mut asked) = (Vec::new(), Vec::new());
-    for query in queries {
-        let frames = query.frames();
-        let richest = frames.iter().map(|frame| Form::of(frame.shape())).reduce(Form::either);
+    for (query, shown) in queries.iter().zip(shown.iter().flatten()) {
+        let (frames, richest) = (query.frames(), shown.iter().copied().reduce(Form::either));
         let caps: BTreeSet<Form> = richest
             .iter()
             .flat_map(|&own| forms.0.iter().map(move |form| form.shared(own)))
             .collect();
         asked.push((richest, caps.len()));
-        questions.extend(caps.into_iter().map(|cap| Question { frames, cap }));
+        questions.extend(caps.into_iter().map(|cap| Question { frames, shown, cap }));
     }
     let mut verdicts = questions.iter().zip(answer(catalog, &questions, options)?);
     let rankings = asked.into_iter().map(|(richest, count)| {
