@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::algebra::lanes::vectorised;
+use crate::algebra::lanes::{ROUNDER, vectorised};
 use crate::algebra::median;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, range};
@@ -39,8 +39,7 @@ impl Sample {
         vectorised(
             #[inline(always)]
             || {
-                // Adding 2²³ leaves the rounded integer in the low bits; a saturating cast would not vectorise.
-                let level = |value: f32| ((value - offset) / step + 8_388_608.0).to_bits() as u8;
+                let level = |value: f32| ((value - offset) / step + ROUNDER).to_bits() as u8;
                 levels.iter_mut().zip(frame.values()).for_each(|(out, &value)| *out = level(value));
             },
         );
@@ -83,7 +82,6 @@ impl Sample {
 
 /// The most steps, up to 255, on which all values lie; 255 if they lie on none.
 fn level_count(values: &[f32], low: f32, high: f32) -> f32 {
-    const ROUNDER: f32 = 8_388_608.0;
     let fits = |count: f32, values: &[f32]| {
         let factor = count / (high - low);
         let on_step = |at: f32| (at - ((at + ROUNDER) - ROUNDER)).abs() < 0.07;

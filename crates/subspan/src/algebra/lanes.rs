@@ -9,6 +9,9 @@ use bytemuck::{Pod, Zeroable};
 /// Problems solved at once: two AVX-512 registers, which hides the latency of either.
 pub(crate) const LANES: usize = 32;
 
+/// Adding 1.5 · 2²³ leaves the rounded integer in the low bits; a saturating cast would not vectorise.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Lanes(pub [f32; LANES]);
@@ -81,7 +84,12 @@ impl Lanes {
 /// Given straight to `pulp`, a closure is called through a shim that is compiled for the oldest CPU.
 #[inline(always)]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
+    vectorised_on(pulp::Arch::new(), work)
+}
+
+#[inline(always)]
+pub(super) fn vectorised_on<R>(arch: pulp::Arch, work: impl FnOnce() -> R) -> R {
+    arch.dispatch(work)
 }
 
 macro_rules! operators {

@@ -8,13 +8,11 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast, cast_ref, cast_slice};
 use pulp::Arch;
 
-use super::lanes::{LANES, Lanes, vectorised};
+use super::lanes::{LANES, Lanes, ROUNDER, vectorised, vectorised_on};
 use super::{Matrix, panels};
 
 /// What 1 becomes in `X`.
 const ONE: f32 = 32_000.0;
-/// Adding 1.5 · 2²³ leaves the rounded integer in the low bits; a saturating cast would not vectorise.
-const ROUNDER: f32 = 12_582_912.0;
 
 /// Two neighbouring entries of each of [`LANES`] rows.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -112,7 +110,8 @@ impl Narrow {
     }
 
     fn multiply_on(&self, arch: Arch, rows: &[[i16; 2]], out: &mut [Lanes]) {
-        arch.dispatch(once(
+        vectorised_on(
+            arch,
             #[inline(always)]
             || match arch {
                 #[cfg(target_arch = "x86_64")]
@@ -121,7 +120,7 @@ impl Narrow {
                 Arch::V3(simd) => self.multiply_with(simd, rows, out),
                 _ => self.multiply_with(Portable, rows, out),
             },
-        ));
+        );
     }
 
     #[inline(always)]
@@ -141,12 +140,6 @@ impl Narrow {
             }
         }
     }
-}
-
-/// Makes a closure one that is called without a shim; see [`vectorised`].
-#[inline(always)]
-fn once<F: FnOnce()>(work: F) -> F {
-    work
 }
 
 #[inline(always)]

@@ -72,12 +72,8 @@ impl Frame {
 
     /// The frame in grey (1 channel) or RGB (3).
     pub(crate) fn with_channels(self, channels: usize) -> Self {
-        let values = match (self.shape.channels, channels) {
-            (3, 1) => self.values.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect(),
-            (1, 3) => self.values.iter().flat_map(|&grey| [grey; 3]).collect(),
-            _ => return self,
-        };
-        Self::from_parts(self.size().with_channels(channels), self.native, values)
+        let shape = self.size().with_channels(channels);
+        Self::from_parts(shape, self.native, recoloured(self.values, self.shape.channels, channels))
     }
 
     pub(crate) fn conformed(&self, shape: Shape, kernel: Kernel) -> Self {
@@ -147,8 +143,17 @@ impl Frame {
     }
 }
 
+/// Interleaved pixels of `from` channels, in grey (1 channel) or RGB (3).
+pub(crate) fn recoloured(values: Vec<f32>, from: usize, to: usize) -> Vec<f32> {
+    match (from, to) {
+        (3, 1) => values.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect(),
+        (1, 3) => values.iter().flat_map(|&grey| [grey; 3]).collect(),
+        _ => values,
+    }
+}
+
 #[inline(always)]
-pub(crate) fn luma([r, g, b]: [f32; 3]) -> f32 {
+fn luma([r, g, b]: [f32; 3]) -> f32 {
     LUMA[0] * r + LUMA[1] * g + LUMA[2] * b
 }
 

@@ -7,46 +7,26 @@ pub(crate) struct Scored {
     pub score: f64,
 }
 
-/// Keeps the `count` highest scores. Of equal scores the lower index wins, which is the earlier label.
-struct Top {
-    count: usize,
-    kept: Vec<Scored>,
-    floor: f64,
-}
-
-impl Top {
-    pub fn new(count: usize) -> Self {
-        Self { count: count.max(1), kept: Vec::new(), floor: f64::NEG_INFINITY }
-    }
-
-    #[inline]
-    pub fn offer(&mut self, index: usize, score: f64) {
-        if score >= self.floor {
-            self.kept.push(Scored { index, score });
-            if self.kept.len() >= self.count.saturating_mul(2) {
-                self.floor = self.kept.select_nth_unstable_by(self.count - 1, order).1.score;
-                self.kept.truncate(self.count);
-            }
-        }
-    }
-
-    /// Best first.
-    pub fn finish(mut self) -> Vec<Scored> {
-        self.kept.sort_unstable_by(order);
-        self.kept.truncate(self.count);
-        self.kept
-    }
-}
-
 fn order(a: &Scored, b: &Scored) -> std::cmp::Ordering {
     b.score.total_cmp(&a.score).then(a.index.cmp(&b.index))
 }
 
-/// The `count` best of some `(index, score)` pairs, best first.
+/// The `count` best of some `(index, score)` pairs, best first. Of equal scores the lower index wins,
+/// which is the earlier label.
 pub(crate) fn best(scores: impl IntoIterator<Item = (usize, f64)>, count: usize) -> Vec<Scored> {
-    let mut top = Top::new(count);
-    scores.into_iter().for_each(|(index, score)| top.offer(index, score));
-    top.finish()
+    let (count, mut kept, mut floor) = (count.max(1), Vec::new(), f64::NEG_INFINITY);
+    for (index, score) in scores {
+        if score >= floor {
+            kept.push(Scored { index, score });
+            if kept.len() >= count.saturating_mul(2) {
+                floor = kept.select_nth_unstable_by(count - 1, order).1.score;
+                kept.truncate(count);
+            }
+        }
+    }
+    kept.sort_unstable_by(order);
+    kept.truncate(count);
+    kept
 }
 
 #[cfg(test)]

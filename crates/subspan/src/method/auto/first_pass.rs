@@ -10,7 +10,7 @@ use super::form::Form;
 use super::index::Index;
 use super::metric::Metric;
 use super::sketch::{self, Sketch};
-use super::stack::{Stack, unstack};
+use super::stack::rows_of;
 use crate::algebra::lanes::LANES;
 use crate::algebra::narrow::unit_rows;
 use crate::algebra::single::{normalise, product};
@@ -61,18 +61,9 @@ impl FirstPass {
         tracks: &[&[Frame]],
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
-        let form = self.form;
-        let pictures: Vec<Vec<f32>> =
-            tracks.iter().copied().flatten().map(|frame| form.frame(frame)).collect();
-        let mut cues = Matrix::zeros(0, EDGES);
-        for pictures in pictures.chunks(LANES) {
-            unstack(
-                &edges(&Stack::of(form, pictures.iter().map(Vec::as_slice))),
-                pictures.len(),
-                &mut cues,
-            );
-        }
-        let mut frames = self.metric.apply(cues, pictures.len());
+        let frames: Vec<&Frame> = tracks.iter().copied().flatten().collect();
+        let [cues] = rows_of(&frames, self.form, |stack| [edges(stack)]);
+        let mut frames = self.metric.apply(cues, frames.len());
         normalise(&mut frames);
         let (mut means, mut frames) =
             (Matrix::zeros(tracks.len(), frames.cols()), frames.each_row());

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use quick_cache::sync::Cache;
 
 use crate::algebra::{Matrix, product, scale, svd};
-use crate::frame::{Frame, luma, range};
+use crate::frame::{Frame, range, recoloured};
 use crate::identity::Sample;
 use crate::projection::{AxisWeights, Kernel, Projection};
 use crate::shape::{Shape, Size};
@@ -83,11 +83,7 @@ impl Form {
                 .apply(values, shape.channels)
         };
         values.iter_mut().for_each(|value| *value += lift);
-        match (shape.channels, self.channels) {
-            (3, 1) => values.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect(),
-            (1, 3) => values.iter().flat_map(|&grey| [grey; 3]).collect(),
-            _ => values,
-        }
+        recoloured(values, shape.channels, self.channels)
     }
 }
 

@@ -6,10 +6,8 @@ use super::cues::{CUES, describe};
 use super::form::Form;
 use super::metric::Metric;
 use super::model::Model;
-use super::stack::{Stack, unstack};
+use super::stack::rows_of;
 use super::summary::{SAMPLES_USED, Summary, summarise};
-use crate::algebra::Matrix;
-use crate::algebra::lanes::LANES;
 use crate::algebra::narrow::{UnitRows, unit_rows};
 use crate::cache::Cached;
 use crate::catalog::Catalog;
@@ -71,17 +69,8 @@ impl Index {
 
     /// For each cue, one whitened row of unit length for each frame.
     pub fn describe(&self, frames: &[&Frame]) -> Vec<UnitRows> {
-        let mut cues: Vec<Matrix<f32>> =
-            self.metrics.iter().map(|metric| Matrix::zeros(0, metric.origin.len())).collect();
-        for frames in frames.chunks(LANES) {
-            let pictures: Vec<Vec<f32>> =
-                frames.iter().map(|frame| self.form.frame(frame)).collect();
-            let stack = Stack::of(self.form, pictures.iter().map(Vec::as_slice));
-            for (rows, cue) in cues.iter_mut().zip(describe(&stack)) {
-                unstack(&cue, frames.len(), rows);
-            }
-        }
-        cues.into_iter()
+        rows_of(frames, self.form, describe)
+            .into_iter()
             .zip(&self.metrics)
             .map(|(rows, metric)| unit_rows(metric.apply(rows, frames.len())))
             .collect()

@@ -5,7 +5,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::form::Form;
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::frame::LUMA;
+use crate::frame::{Frame, LUMA};
 use crate::projection::AxisWeights;
 
 /// `side × side × channels` values.
@@ -82,7 +82,20 @@ impl Stack {
     }
 }
 
-/// Adds the first `count` lanes of a cue to `rows`, one row each.
-pub(super) fn unstack(cue: &[Lanes], count: usize, rows: &mut Matrix<f32>) {
-    (0..count).for_each(|lane| rows.push_row(cue.iter().map(|value| value.0[lane])));
+/// Describes frames a stack at a time. For each cue, the result has one row for each frame.
+pub(super) fn rows_of<const CUES: usize>(
+    frames: &[&Frame],
+    form: Form,
+    describe: impl Fn(&Stack) -> [Vec<Lanes>; CUES],
+) -> [Matrix<f32>; CUES] {
+    let mut cues = [const { None }; CUES];
+    for frames in frames.chunks(LANES) {
+        let pictures: Vec<Vec<f32>> = frames.iter().map(|frame| form.frame(frame)).collect();
+        let stack = Stack::of(form, pictures.iter().map(Vec::as_slice));
+        for (rows, cue) in cues.iter_mut().zip(describe(&stack)) {
+            let rows = rows.get_or_insert_with(|| Matrix::zeros(0, cue.len()));
+            (0..frames.len()).for_each(|lane| rows.push_row(cue.iter().map(|value| value.0[lane])));
+        }
+    }
+    cues.map(|rows| rows.expect("a question has at least one frame"))
 }
