@@ -2,16 +2,19 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from scenes import save, scene, small
+from scenes import ffmpeg, save, scene, small
 
 import subspan
 
 ROOT = Path(__file__).parent.parent
 BINARY = ROOT / "target" / "release" / "subspan"
 THINGS = 8
+FRAMES = 12
 
 
 class Command:
@@ -28,6 +31,16 @@ class Command:
     def json(self, *arguments, **options):
         lines = self(*arguments, "--json", **options).stdout.splitlines()
         return [json.loads(line) for line in lines]
+
+    def peak_megabytes(self, *arguments):
+        """The most memory that one run takes. A small parent, as a child starts with its size."""
+        script = (
+            "import resource, subprocess, sys;"
+            "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        command = [sys.executable, "-c", script, BINARY, *map(str, arguments)]
+        return int(subprocess.check_output(command)) / 1024
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -59,6 +72,21 @@ def tracks(data):
 def gallery(data):
     """The things, in memory."""
     return subspan.Gallery.from_bytes((data / "gallery").read_bytes())
+
+
+@pytest.fixture
+def boxes():
+    """Three things move across `sequence/img1` and `clip.mkv`; their crops are in `crops`."""
+    frames, rows = np.full((FRAMES, 64, 64, 3), 20, np.uint8), []
+    for thing in range(3):
+        crops = [small(scene(thing, 200 + frame), 12) for frame in range(FRAMES)]
+        save(f"crops/{thing}", crops)
+        for frame, crop in enumerate(crops):
+            frames[frame, 20 * thing :, 4 * frame :][:12, :12] = crop
+            rows.append([frame + 1, thing, 4 * frame + 1, 20 * thing + 1, 12, 12, -1])
+    save("sequence/img1", frames)
+    ffmpeg("-i sequence/img1/%d.png -c:v ffv1 clip.mkv")
+    return np.array(rows)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Things to identify, drawn from a seed: a few soft blobs that move a little between shots."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -30,3 +31,7 @@ def save(folder, pictures):
     Path(folder).mkdir(parents=True, exist_ok=True)
     for number, pixels in enumerate(pictures):
         Image.fromarray(pixels).save(Path(folder) / f"{number}.png")
+
+
+def ffmpeg(arguments):
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments.split()], check=True)

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import BINARY
-from scenes import save, scene, small
+from PIL import Image, ImageOps
+from scenes import grey, save, scene, small
 
 import subspan
 
@@ -99,6 +100,27 @@ def test_an_export_enrols_as_the_same_gallery(run, data, tracks):
     assert "not empty" in run("export", data / "gallery", "out", status=1).stderr
 
 
+@pytest.mark.parametrize("settings", [{}, {"trim": True}])
+@pytest.mark.parametrize("source", [["--manifest", "out/manifest.csv"], ["out"]])
+def test_an_export_adds_nothing_to_its_own_gallery(run, settings, source):
+    large = scene(1, size=(150, 90))
+    pictures = [large, large / 300, large.astype(np.uint16) + 8000, np.dstack([large, grey(large)])]
+    subspan.Gallery.create("g", **settings).enroll("bolt", pictures)
+    run("export", "g", "out")
+    assert run.json("enroll", "g", *source)[0]["duplicates"] == 4
+    edited = Path("out/bolt/0001.png")
+    ImageOps.mirror(Image.open(edited)).save(edited)
+    assert run.json("enroll", "g", *source)[0]["samples"] == 1
+
+
+def test_an_export_keeps_labels_that_differ_in_spaces(run):
+    labels = ["bolt", "bolt ", " bolt", "'bolt '"]
+    subspan.Gallery.create("g").enroll_many({label: scene(1) for label in labels})
+    run("export", "g", "out")
+    run("enroll", "copy", "--manifest", "out/manifest.csv")
+    assert set(subspan.Gallery.open("copy")) == set(labels)
+
+
 def test_labels_stay_text_everywhere(run, data, tracks):
     labels = ["../../escape", "=cmd|' /c calc'!A0", "\x1b[2Jred\u202e", "/abs", "CON", "con", ".."]
     for thing, label in enumerate(labels):
@@ -139,10 +161,12 @@ def test_help_has_examples_and_completions_name_the_commands(run):
         assert command in script
 
 
-def test_a_closed_pipe_is_quiet(run, data, tracks):
-    process = run.start("identify", data / "gallery", *tracks * 100, "--json")
+@pytest.mark.parametrize("report", [[], ["--report", "r.html"]])
+def test_a_closed_pipe_is_quiet_and_loses_no_report(run, data, tracks, report):
+    process = run.start("identify", data / "gallery", *tracks * 100, "--json", *report)
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)
+    assert not report or Path("r.html").read_text().count(str(tracks[0])) == 100
 
 
 def test_a_terminal_shows_what_is_being_waited_for(data):

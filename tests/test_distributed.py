@@ -56,3 +56,10 @@ def test_workers_give_the_answers_of_one_process(client, expected, tmp_path, kil
 def test_paths_are_read_on_the_workers(client, gallery, tracks):
     found = subspan.distributed.identify_many(client, gallery, map(str, tracks), batch_size=3)
     assert found == gallery.identify_many(tracks)
+
+
+def test_the_workers_warnings_reach_the_caller(client, gallery):
+    with pytest.warns(subspan.SubspanWarning, match="nowhere"):
+        subspan.distributed.identify_many(client, gallery, ["nowhere"], on_error="warn")
+    with pytest.warns(subspan.SubspanWarning, match="one flat colour"):
+        subspan.distributed.enroll_many(client, gallery, {"x": [scene(1), scene(1) * 0]})

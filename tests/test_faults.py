@@ -7,16 +7,19 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BINARY
+from conftest import BINARY, ROOT
 from scenes import save
 
 import subspan
+
+FORMAT_1 = ROOT / "crates/subspan/tests/galleries/format-1.subspan"
 
 
 @pytest.fixture(scope="module")
@@ -29,24 +32,30 @@ def more(tmp_path_factory):
     return root
 
 
+def with_little_room(size=1 << 20):
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 def state(path):
     """Everything in a gallery; reading it checks every checksum."""
     found = subspan.Gallery.open(path).to_bytes()
     with contextlib.closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    return found
+        return found, database.execute("PRAGMA user_version").fetchone()
 
 
 def changes(data, more):
     """Each change's arguments, and the gallery that it starts from."""
     return {
         "enroll": (["enroll", "g", more / "parts"], data / "gallery"),
+        "migrate": (["enroll", "g", more / "parts"], FORMAT_1),
         "merge": (["merge", "g", more / "gallery"], data / "gallery"),
         "remove": (["remove", "g", *(f"m{thing}" for thing in range(0, 30, 2))], more / "gallery"),
     }
 
 
-@pytest.mark.parametrize("change", ["enroll", "merge", "remove"])
+@pytest.mark.parametrize("change", ["enroll", "migrate", "merge", "remove"])
 def test_a_kill_leaves_the_old_state_or_the_new(run, data, more, change):
     arguments, start = changes(data, more)[change]
     shutil.copy(start, "g")
@@ -65,12 +74,8 @@ def test_a_kill_leaves_the_old_state_or_the_new(run, data, more, change):
     assert killed
 
 
-@pytest.mark.parametrize("change", ["enroll", "merge", "remove"])
+@pytest.mark.parametrize("change", ["enroll", "migrate", "merge", "remove"])
 def test_a_full_disk_changes_nothing(run, data, more, change):
-    def with_little_room():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
-
     arguments, start = changes(data, more)[change]
     shutil.copy(start, "g")
     message = run(*arguments, status=1, preexec_fn=with_little_room).stderr
@@ -121,7 +126,9 @@ def sql(statement):
         (lambda: os.truncate("g", os.path.getsize("g") - 20_000), "damaged or cut short"),
         (lambda: os.truncate("g", os.path.getsize("g") - 1), "damaged or cut short"),
         (lambda: sql("DELETE FROM identity WHERE label = 't3'"), "fails its checksum"),
-        (lambda: sql("PRAGMA user_version = 2"), "has format 2"),
+        (lambda: sql("PRAGMA user_version = 3"), "has format 3"),
+        (lambda: sql("INSERT INTO setting VALUES ('later', '1')"), "does not know"),
+        (lambda: sql("UPDATE setting SET value = 32 WHERE name = 'detail'"), "fails its checksum"),
         (lambda: sql("PRAGMA application_id = 7"), "not a subspan gallery"),
         (lambda: Path("g").write_text("my thesis"), "not a subspan gallery"),
         (lambda: Path("g").write_text("x"), "not a subspan gallery"),
@@ -153,3 +160,23 @@ def test_remove_leaves_neither_label_nor_pixels(run, more):
     run("remove", "g", "Ada Secret")
     assert not any(trace in Path("g").read_bytes() for trace in traces)
     assert os.listdir() == ["g"]
+
+
+def test_a_failed_save_leaves_no_file(more):
+    script = f"import subspan; subspan.Gallery.open({str(more / 'gallery')!r}).save('copy')"
+    done = subprocess.run([sys.executable, "-c", script], preexec_fn=with_little_room, capture_output=True)
+    assert (b"nothing was changed" in done.stderr, os.listdir()) == (True, [])
+
+
+def test_an_export_that_fails_or_is_killed_can_be_run_again(run, more):
+    exporting = "export", more / "gallery", "out"
+    run(*exporting, status=1, preexec_fn=lambda: with_little_room(1000))
+    assert os.listdir("out") == []
+    process = run.start(*exporting)
+    while not any(Path("out").rglob("*.png")):
+        assert process.poll() is None
+    process.kill()
+    process.communicate()
+    assert not Path("out/manifest.csv").exists()
+    assert run.json(*exporting)[0]["files"] == 240
+    assert len(os.listdir("out")) == 31

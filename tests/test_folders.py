@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from scenes import save, scene
+from scenes import ffmpeg, save, scene
 
 import subspan
 
@@ -92,3 +92,70 @@ def test_a_missing_file_in_a_manifest_loses_only_its_rows(run, sheet):
     os.remove("shots/5.png")
     assert "shots/5.png" in run("enroll", "g", "--manifest", sheet, status=1).stderr
     assert [line["samples"] for line in run.json("list", "g")] == [5] * 4
+
+
+def test_exclude_looks_only_below_the_folder_that_was_named(run, data):
+    shutil.copytree(data / "parts", "latest/parts")
+    shutil.copy("latest/parts/t1/0.png", "latest/parts/t0/a_test_shot.png")
+    Path("latest/parts/list.csv").write_text("path,label\nt0/0.png,a\nt0/a_test_shot.png,a")
+    for pattern in "*test*", "*/t0/a_*", "latest/parts/t0/a_*":
+        lines = run.json("enroll", "g", "latest/parts", "--exclude", pattern, "--dry-run")
+        assert [line["samples"] for line in lines] == [8] * 8
+        manifest = "--manifest", "latest/parts/list.csv"
+        assert run.json("enroll", "g", *manifest, "--exclude", pattern, "--dry-run")[0]["samples"] == 1
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("name", ["pages.tif", "pages.mkv", "pages"])
+def test_a_manifest_s_frame_chooses_the_page(run, data, name, first):
+    pages = [scene(thing, 50) for thing in range(3)]
+    save("pages", pages)
+    ffmpeg("-i pages/%d.png -c:v png pages.mkv")
+    Image.fromarray(pages[0]).save("pages.tif", append_images=map(Image.fromarray, pages[1:]))
+    rows = [f"{name},t{page},{page + first}" for page in (2, 0, 1)]
+    Path("a.csv").write_text("\n".join(["path,label,frame", *rows]))
+    message = run("enroll", "g", "--manifest", "a.csv").stderr
+    assert ("counted from 1" in message) == (first == 1)
+    for thing, page in enumerate(pages):
+        (stored,) = subspan.Gallery.open("g").pictures(f"t{thing}")
+        assert np.allclose(stored, page, atol=1e-3)
+    answers = run.json("identify", data / "gallery", "--manifest", "a.csv")
+    assert [answer["label"] for answer in answers] == ["t2", "t0", "t1"]
+
+
+def test_a_still_picture_s_frame_only_describes_it(run, parts):
+    Path("a.csv").write_text("path,label,frame\nparts/t0/0.png,a,17\nparts/t0/1.png,a,18")
+    assert run("enroll", "g", "--manifest", "a.csv").stderr == ""
+    assert run.json("list", "g")[0]["samples"] == 2
+
+
+@pytest.mark.parametrize(
+    ("headers", "said"),
+    [
+        ("x,y,width,height", "x, y are read as a box's top left corner"),
+        ("startX,startY,endX,endY", "endX, endY as its bottom right corner"),
+        ("links,oben,rechts,unten", '["links", "oben", "rechts", "unten"] are not known as a box'),
+    ],
+)
+def test_one_line_says_how_boxes_were_read(run, parts, headers, said):
+    for name in "a.csv", "b.csv":
+        Path(name).write_text(f"path,label,{headers}\nparts/t0/0.png,a,2,3,20,30")
+    (line,) = run("enroll", "g", "--manifest", "a.csv", "b.csv").stderr.splitlines()
+    assert said in line
+
+
+def test_a_manifest_s_impossible_box_fails_only_its_row(run, sheet):
+    Path(sheet).write_text(Path(sheet).read_text().replace(";0;0;40;", ";50;0;40;", 1))
+    assert "boxes.csv: line 2" in run("enroll", "g", "--manifest", sheet, status=1).stderr
+    assert [line["samples"] for line in run.json("list", "g")] == [5, 6, 6, 6]
+
+
+def test_loose_crops_are_evaluated_one_by_one(run, data):
+    for thing in range(8):
+        save(f"crops/t{thing}/track", [scene(thing, shot) for shot in range(60, 64)])
+        for shot in range(8):
+            shown = thing if shot % 4 else (thing + 1) % 8
+            Image.fromarray(scene(shown, 50 + shot)).save(f"crops/t{thing}/crop_{shot}.png")
+    asking = "--queries", "crops", "--method", "auto", "--sizes", "native"
+    (row,) = run.json("evaluate", data / "parts", *asking)[0]["accuracy"]
+    assert (row["queries"], row["rank1"]) == (8 * 9, pytest.approx(7 / 9))

@@ -159,10 +159,11 @@ def encoded(kind):
     return file.getvalue()
 
 
-def png_header(width, height):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+def chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
+
+def png_header(width, height):
     header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
     return (
         b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(b"0")) + chunk(b"IEND")
@@ -223,3 +224,94 @@ def test_large_photographs_are_held_a_few_at_a_time(run):
     assert (
         run.json("enroll", "g", "in", "--threads", 2, preexec_fn=within_2_gb)[0]["duplicates"] == 69
     )
+
+
+JPEG_KINDS = [
+    {},
+    {"subsampling": 0, "optimize": True},
+    {"progressive": True},
+    {"restart_marker_rows": 1},
+    {"progressive": True, "restart_marker_blocks": 5},
+]
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+def test_a_jpeg_needs_all_its_data_but_no_end_marker(mode, options):
+    grain = np.random.default_rng(0).integers(0, 12, (150, 203, 3), np.uint8)
+    Image.fromarray(scene(3, size=(150, 203)) // 2 + grain).convert(mode).save("a.jpg", **options)
+    whole, (expected,) = Path("a.jpg").read_bytes(), read("a.jpg")
+    Path("a.jpg").write_bytes(whole[:-2])
+    assert np.array_equal(read("a.jpg")[0], expected)
+    starts = np.linspace(0.4, 0.9, 12) * len(whole)
+    holed = [whole[:start] + whole[start + 200 :] for start in starts.astype(int)]
+    last_scan_lost = whole[: whole.rindex(b"\xff\xda")]
+    for spoilt in *holed, whole[:-12], whole[:-50] + whole[-2:], last_scan_lost:
+        Path("a.jpg").write_bytes(spoilt)
+        with pytest.raises(subspan.InputError, match=r"damaged|cut short"):
+            read("a.jpg")
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("photometric", ["rgb", "minisblack"])
+def test_a_tiff_s_unspecified_extra_channel_is_no_part_of_the_picture(photometric, dtype, planar):
+    pixels = np.asarray(PICTURE if photometric == "rgb" else PICTURE.convert("L"))
+    bands = np.dstack([pixels, grey(scene(9))]).astype(dtype) * (np.iinfo(dtype).max // 255)
+    tifffile.imwrite(
+        "a.tif",
+        bands if planar == "contig" else bands.transpose(2, 0, 1),
+        photometric=photometric,
+        planarconfig=planar,
+        extrasamples=["unspecified"],
+        compression="zlib",
+        predictor=True,
+    )
+    assert np.allclose(read("a.tif")[0], pixels, atol=0.01)
+
+
+def test_a_tiff_s_mask_page_is_no_frame():
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(np.asarray(PICTURE), photometric="rgb")
+        file.write(grey(scene(9)) > 50, photometric="mask", subfiletype=4)
+    (found,) = read("a.tif")
+    assert np.allclose(found, PICTURE, atol=0.01)
+
+
+@pytest.mark.parametrize("number", [b"\3\0", b"\4\0"], ids=["short", "long"])
+def test_exif_orientation_may_be_a_long_or_follow_the_pixels(number):
+    exif = b"II*\0\x08\0\0\0\1\0\x12\1" + number + b"\1\0\0\0\6\0\0\0" + bytes(4)
+    PICTURE.save("a.jpg", exif=b"Exif\0\0" + exif, subsampling=0)
+    png = encoded("PNG")
+    Path("a.png").write_bytes(png[:-12] + chunk(b"eXIf" + exif) + png[-12:])
+    for name in "a.jpg", "a.png":
+        assert np.abs(read(name)[0] - PICTURE.rotate(-90, expand=True)).mean() < 1.5
+
+
+def test_a_picture_in_a_npy_file_is_not_taken_for_a_basis():
+    np.save("a.npy", np.asarray(PICTURE) / 255)
+    with pytest.raises(subspan.InputError, match="is a picture"):
+        read("a.npy")
+
+
+@pytest.mark.parametrize("faulty", [65535, 0])
+def test_a_hot_pixel_costs_a_deep_picture_neither_its_levels_nor_its_name(faulty):
+    def thermal(thing, shot, side):
+        pixels = 8000 + grey(small(scene(thing, shot), side)).astype(np.uint16)
+        pixels[shot % side, 5] = faulty
+        return pixels
+
+    gallery = subspan.Gallery.create("g")
+    gallery.enroll_many({str(t): [thermal(t, shot, 40) for shot in range(3)] for t in range(8)})
+    stored = subspan.Gallery.open("g").pictures("2")
+    assert min(np.abs(picture * 257 - thermal(2, 0, 40)).max() for picture in stored) < 0.6
+    answers = gallery.identify_many(thermal(thing, 7, 16) for thing in range(8))
+    assert [answer.label for answer in answers] == list("01234567")
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "LA", "P"])
+def test_pillow_before_10_1_has_enough(monkeypatch, mode):
+    picture = icon(1, 0).convert("RGBA").convert(mode) if mode != "RGB" else PICTURE
+    picture.save("a.png")
+    monkeypatch.delattr(Image.Image, "has_transparency_data")
+    assert np.array_equal(read(picture)[0], read("a.png")[0])

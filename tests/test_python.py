@@ -134,6 +134,15 @@ def test_one_gallery_serves_many_threads(gallery):
     assert len(gallery) == 18
 
 
+@pytest.fixture
+def _ctrl_c_raises():
+    """A process that was started in the background ignores SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_ctrl_c_raises")
 def test_other_threads_run_during_a_call_and_ctrl_c_ends_it():
     """The signal comes from a Python thread, so it is sent only if the GIL is free."""
     bases = np.random.default_rng(0).normal(size=(3000, 100, 16, 16)).astype(np.float32)

@@ -7,11 +7,7 @@ use subspan::{Channels, Picture, Size};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let picture = Picture::new(Size::new(9, 7), Channels::Grey, vec![0u8; 63]).unwrap();
     for detection in parse_boxes(bytes).unwrap_or_default().iter().take(4) {
-        assert!(detection.id >= -1 && detection.region.width >= 0.0);
-        if detection.region.width.max(1.0) * detection.region.height.max(1.0) < 1e5 {
-            assert!(
-                picture.cropped(detection.region).ok().is_none_or(|crop| crop.size().pixels() > 0)
-            );
-        }
+        assert!(detection.id >= -1);
+        assert!(picture.cropped(detection.region).ok().is_none_or(|crop| crop.size().pixels() > 0));
     }
 });

@@ -6,6 +6,7 @@
 'bolt'
 """
 
+import os
 from typing import TYPE_CHECKING
 
 from . import _native, morphing
@@ -72,6 +73,13 @@ def set_threads(count: int | None) -> None:
         raise InputError(f"the number of threads is {count}, but must be from 1 to 1024")
     _native.set_threads(count or 0)
 
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_native.before_fork,
+        after_in_parent=_native.after_fork_in_parent,
+        after_in_child=_native.after_fork_in_child,
+    )
 
 if not TYPE_CHECKING:
 

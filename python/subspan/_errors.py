@@ -1,7 +1,17 @@
 """Exceptions and warnings. Each is also the built-in kind that a caller would expect."""
 
 import inspect
+import logging
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias
+
+# Messages that were held back, each with the function that tells it.
+Messages: TypeAlias = list[tuple[Callable[[str], None], str]]
+
+_held: ContextVar[Messages | None] = ContextVar("held", default=None)
 
 
 class SubspanError(Exception):
@@ -40,7 +50,29 @@ class SubspanWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warns at the line that called into this package."""
+    if (held := _held.get()) is not None:
+        held.append((warn, message))
+        return
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
     warnings.warn(message, SubspanWarning, stacklevel=level)
+
+
+def remark(message: str) -> None:
+    """Says how a table was read. Nothing is wrong, so it is logged, and no warning."""
+    if (held := _held.get()) is not None:
+        held.append((remark, message))
+    else:
+        logging.getLogger("subspan").warning("%s", message)
+
+
+@contextmanager
+def holding_messages() -> Iterator[Messages]:
+    """Gathers this thread's warnings and remarks, for another process to tell."""
+    held: Messages = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)

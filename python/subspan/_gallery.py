@@ -96,7 +96,7 @@ class Gallery:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        """Opens a gallery file, such as one that the command made."""
+        """Opens a gallery file. Each later call uses the file that is then at `path`."""
         return cls._wrap(_native.Gallery.open(os.fspath(path)))
 
     @classmethod
@@ -109,10 +109,8 @@ class Gallery:
         return self._native.to_bytes()
 
     def save(self, path: Path) -> "Gallery":
-        """Copies the gallery to a new file, and returns the copy."""
-        copy = Gallery.create(path, **self.settings)
-        copy.merge(self)
-        return copy
+        """Copies the gallery to a new file, and returns the copy. If it fails, no file is left."""
+        return Gallery._wrap(self._native.save(os.fspath(path)))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -190,7 +188,12 @@ class Gallery:
     def identify_tracks(
         self, video: Path, boxes: Path, *, first_frame: int | None = None, **how: Unpack[Asking]
     ) -> list[Answer]:
-        """Answers each track of a MOTChallenge box file, on a video or a folder of frames."""
+        """Answers each track of a tracker's `boxes`, on a video or a folder of frames.
+
+        `boxes` is a MOTChallenge file, a table with a header, or Ultralytics' folder of labels.
+        `origin` says whether it counts frames and pixels from 0 or 1, and `first_frame` which
+        number it gives the first frame or picture.
+        """
         return self._answers(
             self._native.identify_tracks(
                 os.fspath(video), os.fspath(boxes), first_frame, asking(how)

@@ -125,6 +125,12 @@ def _numbers(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(native if native in _BORROWED else np.float64)
 
 
+def _is_transparent(image: "Image") -> bool:
+    # Pillow has `has_transparency_data` only from 10.1 on.
+    mode = image.palette.mode if image.mode == "P" and image.palette else image.mode
+    return mode in ("LA", "La", "PA", "RGBA", "RGBa") or "transparency" in image.info
+
+
 def _pillow_frames(image: "Image") -> Iterator[NDArray[Any]]:
     """Upright frames, as the same file would give by its path."""
     from PIL import ImageOps, ImageSequence
@@ -135,7 +141,7 @@ def _pillow_frames(image: "Image") -> Iterator[NDArray[Any]]:
     try:
         for frame in ImageSequence.Iterator(image) if is_whole else [image]:
             upright = ImageOps.exif_transpose(frame)
-            if upright.has_transparency_data:
+            if _is_transparent(upright):
                 upright = upright.convert("RGBA")
             elif upright.mode not in ("L", "RGB", "F") and not upright.mode.startswith("I"):
                 upright = upright.convert("RGB")

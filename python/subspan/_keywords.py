@@ -20,7 +20,8 @@ class Reading(TypedDict, total=False):
     exclude: globs of files and folders to pass over.
     keep_all: keep files that are nearly black, or out of place among the others.
     nested: folders inside an identity's folder are its tracks.
-    columns: a manifest's headers by role, such as {"label": "Part"}.
+    columns: a table's headers by role, such as {"label": "Part"}.
+    origin: whether a table counts frames and pixels from 0 or 1; by default, as its kind does.
     shape, order: the image shape and pixel order ("c" or "f") of a (pixels, rank) .npy basis.
     on_error: "raise" (the default) changes nothing; "warn" goes on without the bad file.
     """
@@ -31,6 +32,7 @@ class Reading(TypedDict, total=False):
     keep_all: bool
     nested: bool
     columns: Mapping[str, str]
+    origin: Literal[0, 1] | None
     shape: Sequence[int] | None
     order: Order | None
     on_error: Literal["raise", "warn"]
@@ -70,6 +72,7 @@ def reading(
         "keep_all": keywords.get("keep_all", False),
         "nested": keywords.get("nested", False),
         "columns": list(keywords.get("columns", {}).items()),
+        "origin": keywords.get("origin"),
         "shape": keywords.get("shape"),
         "order": keywords.get("order"),
         "tolerant": keywords.get("on_error") == "warn",

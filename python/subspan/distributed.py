@@ -1,7 +1,7 @@
 """Enrolling and identifying on a Dask cluster. It needs `pip install "subspan[dask]"`.
 
-Results equal those of one process. Paths must be readable on the workers. Each worker uses all of
-its machine's cores, so start one worker for each machine.
+Results and warnings equal those of one process. Paths must be readable on the workers. Each
+worker uses all of its machine's cores, so start one worker for each machine.
 """
 
 import itertools
@@ -10,12 +10,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, Unpack
 
 try:
-    from distributed import Client, Worker, WorkerPlugin, as_completed, get_worker
+    from distributed import Client, Worker, WorkerPlugin, get_worker
 except ImportError as error:
     raise ImportError('subspan.distributed needs Dask: pip install "subspan[dask]"') from error
 
 from ._answers import Answer
-from ._errors import InputError
+from ._errors import InputError, Messages, holding_messages
 from ._gallery import Enrolled, Gallery
 from ._images import Images
 from ._keywords import Asking, Reading
@@ -39,10 +39,7 @@ def enroll_many(
         how=how,
         pure=False,
     )
-    shards = [
-        Gallery.from_bytes(data)
-        for _, data in as_completed(futures, loop=client.loop, with_results=True)
-    ]
+    shards = [Gallery.from_bytes(data) for data in _told(client.gather(futures))]
     return gallery.merge(*shards)
 
 
@@ -59,12 +56,12 @@ def identify_many(
     name, batches = f"subspan-{uuid.uuid4()}", _parts(queries, batch_size)
     client.register_plugin(_Holder(gallery.to_bytes()), name=name)
     try:
-        found: list[list[Answer]] = client.gather(
+        found: list[tuple[list[Answer], Messages]] = client.gather(
             client.map(_identify, batches, holder=name, how=how, pure=False)
         )
     finally:
         client.unregister_worker_plugin(name)
-    return [answer for answers in found for answer in answers]
+    return [answer for answers in _told(found) for answer in answers]
 
 
 class _Part(list[T]):
@@ -88,13 +85,25 @@ def _parts(things: Iterable[T], size: int) -> list[_Part[T]]:
     return list(iter(lambda: _Part(itertools.islice(rest, size)), []))
 
 
-def _enroll(identities: _Part[tuple[str, Images]], settings: dict[str, Any], how: Reading) -> bytes:
+def _told(results: list[tuple[T, Messages]]) -> list[T]:
+    """The tasks' results, after their warnings have been given here."""
+    for _, messages in results:
+        for tell, message in messages:
+            tell(message)
+    return [result for result, _ in results]
+
+
+def _enroll(
+    identities: _Part[tuple[str, Images]], settings: dict[str, Any], how: Reading
+) -> tuple[bytes, Messages]:
     shard = Gallery(**settings)
-    shard.enroll_many(identities, **how)
-    return shard.to_bytes()
+    with holding_messages() as messages:
+        shard.enroll_many(identities, **how)
+    return shard.to_bytes(), messages
 
 
-def _identify(queries: _Part[Images], holder: str, how: Asking) -> list[Answer]:
+def _identify(queries: _Part[Images], holder: str, how: Asking) -> tuple[list[Answer], Messages]:
     plugin = get_worker().plugins[holder]
     assert isinstance(plugin, _Holder)
-    return plugin.gallery.identify_many(queries, **how)
+    with holding_messages() as messages:
+        return plugin.gallery.identify_many(queries, **how), messages

@@ -128,11 +128,15 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _samples(self, X: Any, reset: bool) -> list[Images]:
         if not _is_table(X):
             return list(X)
-        rows = validate_data(self, X, reset=reset)
+        return self._pictures(validate_data(self, X, reset=reset))
+
+    def _pictures(self, rows: NDArray[Any]) -> list[Images]:
         count, side = rows.shape[1], math.isqrt(rows.shape[1])
         if self.image_shape is None and count < _SMALLEST_IMAGE:
-            # Plain features, as scikit-learn's own checks pass: bars on a black ground.
-            return list(np.pad(rows[:, None].repeat(5, axis=1), ((0, 0), (1, 1), (2, 2))))
+            raise InputError(
+                f"rows of {count} feature(s) are too short to be images, which are at least 5×5; "
+                "this classifier takes pictures, not features"
+            )
         shape = self.image_shape or (side, side)
         if math.prod(shape) != count:
             raise InputError(
@@ -143,8 +147,6 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
-        # The checks' blobs differ mostly in brightness, which is ignored by design.
-        tags.classifier_tags.poor_score = True
         return tags
 
 

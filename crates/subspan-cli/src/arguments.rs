@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use subspan::input::{BasisLayout, Columns, PixelOrder, ReadOptions, Reader};
+use subspan::input::{BasisLayout, Columns, Origin, PixelOrder, ReadOptions, Reader};
 use subspan::{Background, Kernel, Method, Options, Settings, Shape};
 
 use crate::commands::{
@@ -87,9 +87,12 @@ pub struct Reading {
     /// Take the folders inside each identity's folder as its tracks
     #[arg(long)]
     nested: bool,
-    /// A manifest's headers, such as path=File,label=Part,x1=Left
+    /// A table's headers, such as path=File,label=Part,x1=Left
     #[arg(long, value_name = "ROLE=HEADER,...")]
     columns: Option<Columns>,
+    /// Whether tables count frames and pixels from 0 or 1 [default: as their kind usually does]
+    #[arg(long, value_parser = one_of(Origin::ALL, Origin::name))]
+    origin: Option<Origin>,
     /// The image shape of a basis saved as a (pixels, rank) matrix
     #[arg(long, value_name = "HxW[x3]", value_parser = shape)]
     shape: Option<Shape>,
@@ -100,7 +103,7 @@ pub struct Reading {
 
 impl Reading {
     pub fn reader(self, settings: Settings) -> anyhow::Result<Reader> {
-        let Self { exclude, keep_all, nested, columns, shape, order } = self;
+        let Self { exclude, keep_all, nested, columns, origin, shape, order } = self;
         Reader::new(
             settings,
             ReadOptions {
@@ -109,6 +112,7 @@ impl Reading {
                 nested,
                 layout: BasisLayout { shape, order },
                 columns: columns.unwrap_or_default(),
+                origin,
             },
         )
         .map_err(usage)

@@ -1,5 +1,6 @@
 //! The `subspan` command: arguments and printing. It is a library so that the Python package can run it too.
 
+mod advice;
 mod arguments;
 mod commands;
 mod demo;
@@ -54,7 +55,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     });
     match result.and(terminal.finish().map_err(anyhow::Error::from)) {
         Err(error) if !is_closed_pipe(&error) => {
-            terminal.error(format_args!("{error:#}"));
+            let advice = error.downcast_ref().and_then(subspan::Error::advice);
+            terminal.error(advice::advised(format_args!("{error:#}"), advice));
             if error.is::<Usage>() { WRONG_USAGE } else { INPUT_FAILED }
         }
         _ if terminal.has_failed() => INPUT_FAILED,

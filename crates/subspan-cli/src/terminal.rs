@@ -13,6 +13,8 @@ use subspan::Progress;
 use subspan::input::Log;
 use subspan::text::{counted, for_terminal, steers_terminal};
 
+use crate::advice::{advised, explained};
+
 /// A command that ends sooner shows no progress bar.
 const QUIET_START: Duration = Duration::from_millis(200);
 /// One long label should not push every other row's columns aside.
@@ -21,6 +23,8 @@ const SKIPPED_NAMED: usize = 3;
 
 pub struct Terminal {
     pub wants_json: bool,
+    /// Whether there is work to finish, such as a report, after the reader of the output has gone.
+    pub outlives_reader: bool,
     out: BufWriter<Stdout>,
     bar: ProgressBar,
     has_failed: bool,
@@ -31,6 +35,7 @@ impl Terminal {
         // The bar hides itself where standard error is not a terminal.
         Self {
             wants_json,
+            outlives_reader: false,
             out: BufWriter::new(io::stdout()),
             bar: ProgressBar::no_length(),
             has_failed: false,
@@ -81,7 +86,12 @@ impl Terminal {
     /// Output that has its own escaping, such as CSV.
     pub fn raw(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.clear_bar();
-        self.out.write_all(bytes)
+        match self.out.write_all(bytes) {
+            Err(error) if self.outlives_reader && error.kind() == io::ErrorKind::BrokenPipe => {
+                Ok(())
+            }
+            written => written,
+        }
     }
 
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {
@@ -168,7 +178,8 @@ impl Terminal {
                 named.join(", ")
             ));
         }
-        log.warnings.iter().for_each(|warning| self.warning(warning));
-        log.failures.iter().for_each(|failure| self.error(failure));
+        log.remarks.iter().for_each(|remark| self.note(advised(remark, remark.advice)));
+        log.warnings.iter().for_each(|warning| self.warning(advised(warning, warning.advice())));
+        log.failures.iter().for_each(|failure| self.error(explained(failure)));
     }
 }

@@ -79,6 +79,7 @@ pub struct ReadingArgument {
     keep_all: bool,
     nested: bool,
     columns: Vec<(String, String)>,
+    origin: Option<i64>,
     shape: Option<Vec<usize>>,
     order: Option<String>,
     pub tolerant: bool,
@@ -97,6 +98,7 @@ impl ReadingArgument {
                 nested: self.nested,
                 layout,
                 columns,
+                origin: self.origin.map(|origin| origin.to_string().parse()).transpose()?,
             },
         )
     }

@@ -13,6 +13,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use subspan::input::Log;
 use subspan::{Error, GalleryFault, Supervisor};
 
+use crate::advice::{advised, explained};
+use crate::fork::between_forks;
+
 /// Looking for a signal takes the GIL, so it is done no more often than this.
 const SIGNALS_EVERY: Duration = Duration::from_millis(50);
 
@@ -61,7 +64,9 @@ pub fn run<T: Send>(
             }
             if seen.borrow().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let result = catch_unwind(AssertUnwindSafe(|| Supervisor::new(pool, watch).run(work)));
+        let result = between_forks(|| {
+            catch_unwind(AssertUnwindSafe(|| Supervisor::new(pool, watch).run(work)))
+        });
         (result, signal.take())
     });
     match (signal, result) {
@@ -85,7 +90,7 @@ pub fn raise(py: Python<'_>, error: &Error) -> PyErr {
         Error::UnknownLabel(_) => "UnknownLabelError",
         _ => "InputError",
     };
-    exception(py, class, error)
+    exception(py, class, explained(error))
 }
 
 fn exception(py: Python<'_>, class: &str, message: impl ToString) -> PyErr {
@@ -101,11 +106,14 @@ pub fn warn(py: Python<'_>, message: impl ToString) -> PyResult<()> {
 
 /// Raises a reader's first failure unless `tolerant`, and warns of everything else.
 pub fn settle(py: Python<'_>, log: Log, tolerant: bool) -> PyResult<()> {
+    for remark in &log.remarks {
+        py.import("subspan._errors")?.call_method1("remark", (advised(remark, remark.advice),))?;
+    }
     if let Some(failure) = log.failures.first().filter(|_| !tolerant) {
         return Err(raise(py, failure));
     }
-    log.failures.iter().try_for_each(|failure| warn(py, failure))?;
-    log.warnings.iter().try_for_each(|warning| warn(py, warning))
+    log.failures.iter().try_for_each(|failure| warn(py, explained(failure)))?;
+    log.warnings.iter().try_for_each(|warning| warn(py, advised(warning, warning.advice())))
 }
 
 /// Results that are only data cross as JSON, so that Python gets exactly what the command prints.

@@ -10,13 +10,11 @@ use subspan::input::{Asked, Group, Reader};
 use subspan::report::Report;
 use subspan::{Answer, Identity, Options, Query, Result};
 
+use crate::advice::explained;
 use crate::arguments::{GroupArgument, Groups, OptionsArgument, ReadingArgument, SettingsArgument};
 use crate::call::{plain, raise, run, settle, warn};
 use crate::reports::Page;
 use crate::subspaces::basis_array;
-
-/// Frames that an answer keeps, to show them later.
-const FRAMES_KEPT: usize = 8;
 
 /// The lock is taken only while the GIL is released, so the two cannot deadlock.
 #[pyclass(frozen, module = "subspan._native")]
@@ -118,10 +116,10 @@ impl Gallery {
         let (found, log) = run(py, || {
             let (gallery, options, mut found) = (self.read(), options.get()?, Vec::new());
             let reader = reading.reader(gallery.settings())?;
-            ask(&reader, &gallery, &options, &mut |Asked { name, outcome }| {
+            ask(&reader, &gallery, &options, &mut |Asked { name, outcome, .. }| {
                 found.push(Evidence {
                     name,
-                    outcome: outcome.map(|(query, answer)| (query.thinned(FRAMES_KEPT), answer)),
+                    outcome: outcome.map(|(query, answer)| (query.preview(), answer)),
                     options,
                 });
                 Ok(())
@@ -133,9 +131,11 @@ impl Gallery {
             let name = evidence.name.clone();
             Ok(match &evidence.outcome {
                 Err(error) if !reading.tolerant => return Err(raise(py, error)),
-                Err(error) => warn(py, error).map(|()| Some(error.to_string())).map(|error| {
-                    (None, 0.0, Vec::new(), None, 0, 0, 0, 0, None, name, error, evidence)
-                })?,
+                Err(error) => {
+                    warn(py, explained(error)).map(|()| Some(explained(error))).map(|error| {
+                        (None, 0.0, Vec::new(), None, 0, 0, 0, 0, None, name, error, evidence)
+                    })?
+                }
                 Ok((_, answer)) => {
                     let Answer {
                         label,
@@ -197,12 +197,16 @@ impl Gallery {
         Ok(PyBytes::new(py, &run(py, || self.read().to_bytes())?))
     }
 
-    fn settings(&self, py: Python<'_>) -> SettingsArgument {
-        py.detach(|| self.read().settings().into())
+    fn settings(&self, py: Python<'_>) -> PyResult<SettingsArgument> {
+        run(py, || Ok(self.read().settings().into()))
     }
 
-    fn path(&self, py: Python<'_>) -> Option<PathBuf> {
-        py.detach(|| self.read().path().map(PathBuf::from))
+    fn path(&self, py: Python<'_>) -> PyResult<Option<PathBuf>> {
+        run(py, || Ok(self.read().path().map(PathBuf::from)))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Self::make(py, || self.read().save(path))
     }
 
     fn count(&self, py: Python<'_>) -> PyResult<usize> {

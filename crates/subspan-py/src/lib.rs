@@ -1,7 +1,9 @@
 //! `subspan._native`: converts arguments and results. The Python package wraps it, and holds the docs.
 
+mod advice;
 mod arguments;
 mod call;
+mod fork;
 mod gallery;
 mod reports;
 mod subspaces;
@@ -18,6 +20,8 @@ fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use super::call::set_threads;
+    #[pymodule_export]
+    use super::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
     #[pymodule_export]
     use super::gallery::{Evidence, Gallery};
     #[pymodule_export]

@@ -1,6 +1,7 @@
 //! Derived data kept in memory, within a bound.
 //!
-//! Keys name the content that a value was derived from, so nothing is ever stale.
+//! Each value is filed under the content that it was derived from, so none is ever stale, and
+//! each can be dropped once that content has left the gallery.
 
 use std::any::{Any, TypeId};
 use std::hash::Hash;
@@ -8,7 +9,20 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::digest::Digest;
 use crate::error::Result;
+
+/// The content that a value was derived from. The default is none: sizes and options alone.
+#[derive(Clone, Copy, Default, Hash)]
+pub(crate) struct Scope {
+    /// The fingerprint of a whole gallery.
+    pub gallery: Option<u64>,
+    /// The identities that a gallery's statistics come from.
+    pub cohort: Option<Digest>,
+    pub identity: Option<Digest>,
+}
+
+type Held = (Scope, Arc<dyn Cached>);
 
 /// A value that can say how much memory it holds.
 pub(crate) trait Cached: Any + Send + Sync {
@@ -18,13 +32,13 @@ pub(crate) trait Cached: Any + Send + Sync {
 #[derive(Clone)]
 struct ByBytes;
 
-impl quick_cache::Weighter<u128, Arc<dyn Cached>> for ByBytes {
-    fn weight(&self, _: &u128, value: &Arc<dyn Cached>) -> u64 {
+impl quick_cache::Weighter<u128, Held> for ByBytes {
+    fn weight(&self, _: &u128, (_, value): &Held) -> u64 {
         value.bytes() as u64 + 128
     }
 }
 
-pub(crate) struct Cache(quick_cache::sync::Cache<u128, Arc<dyn Cached>, ByBytes>);
+pub(crate) struct Cache(quick_cache::sync::Cache<u128, Held, ByBytes>);
 
 impl Cache {
     pub fn new(bytes: usize) -> Self {
@@ -42,31 +56,36 @@ impl Cache {
         ))
     }
 
-    pub fn get<T: Cached>(&self, key: impl Hash) -> Option<Arc<T>> {
-        let value: Arc<dyn Any + Send + Sync> = self.0.get(&typed::<T>(key))?;
+    pub fn get<T: Cached>(&self, scope: Scope, key: impl Hash) -> Option<Arc<T>> {
+        let value: Arc<dyn Any + Send + Sync> = self.0.get(&typed::<T>((scope, key)))?.1;
         value.downcast().ok()
     }
 
-    pub fn insert<T: Cached>(&self, key: impl Hash, value: T) -> Arc<T> {
+    pub fn insert<T: Cached>(&self, scope: Scope, key: impl Hash, value: T) -> Arc<T> {
         let value = Arc::new(value);
-        self.0.insert(typed::<T>(key), value.clone());
+        self.0.insert(typed::<T>((scope, key)), (scope, value.clone()));
         value
     }
 
     /// No lock is held while building: a builder uses the thread pool, whose threads may come here too.
     pub fn get_or_build<T: Cached>(
         &self,
+        scope: Scope,
         key: impl Hash,
         build: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        match self.get(&key) {
+        match self.get(scope, &key) {
             Some(value) => Ok(value),
-            None => Ok(self.insert(&key, build()?)),
+            None => Ok(self.insert(scope, &key, build()?)),
         }
     }
 
-    pub fn clear(&self) {
-        self.0.clear();
+    pub fn retain(&self, is_current: impl Fn(Scope) -> bool) {
+        self.0.retain(|_, (scope, _)| is_current(*scope));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
@@ -92,10 +111,12 @@ mod tests {
     fn it_keeps_values_and_stays_within_its_bound() {
         let cache = Cache::new(10 << 20);
         for i in 0..100usize {
-            assert_eq!(cache.get_or_build(i, || Ok(Megabyte(i))).unwrap().0, i);
+            assert_eq!(cache.get_or_build(Scope::default(), i, || Ok(Megabyte(i))).unwrap().0, i);
         }
         let kept = (0..100usize)
-            .filter(|i| cache.get::<Megabyte>(i).is_some_and(|value| value.0 == *i))
+            .filter(|i| {
+                cache.get::<Megabyte>(Scope::default(), i).is_some_and(|value| value.0 == *i)
+            })
             .count();
         assert!((5..=10).contains(&kept), "{kept}");
     }

@@ -1,10 +1,12 @@
 //! What a method sees of a gallery: a fixed list of identities, read on demand.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, Scope};
+use crate::digest::{Digest, digest_of};
 use crate::error::Result;
-use crate::identity::{Digest, Entry, Identity, digest_of};
+use crate::identity::{Entry, Identity};
 
 /// Gallery-wide statistics come from this many identities, so that adding one rarely changes them.
 pub(crate) const COHORT: usize = 128;
@@ -39,6 +41,19 @@ impl Roster {
         let cohort_digest = digest_of(cohort.iter().map(|&i| entries[i].digest));
         let first_basis = entries.iter().position(|entry| entry.samples == 0);
         Ok(Self { fingerprint: records.fingerprint(), entries, cohort, cohort_digest, first_basis })
+    }
+
+    /// Drops from `cache` what was derived from content that this state does not have.
+    pub fn sweep(&self, cache: &Cache) {
+        if cache.is_empty() {
+            return;
+        }
+        let identities: HashSet<Digest> = self.entries.iter().map(|entry| entry.digest).collect();
+        cache.retain(|scope| {
+            scope.gallery.is_none_or(|gallery| gallery == self.fingerprint)
+                && scope.cohort.is_none_or(|cohort| cohort == self.cohort_digest)
+                && scope.identity.is_none_or(|identity| identities.contains(&identity))
+        });
     }
 
     pub fn find(&self, label: &str) -> Option<&Entry> {
@@ -76,6 +91,19 @@ impl Catalog<'_> {
         &self.roster.entries[index]
     }
 
+    /// The scope of a value that depends on every identity.
+    pub fn on_gallery(&self) -> Scope {
+        Scope { gallery: Some(self.roster.fingerprint), ..Scope::default() }
+    }
+
+    pub fn on_cohort(&self) -> Scope {
+        Scope { cohort: Some(self.roster.cohort_digest), ..Scope::default() }
+    }
+
+    pub fn on_identity(&self, index: usize) -> Scope {
+        Scope { identity: Some(self.entry(index).digest), ..Scope::default() }
+    }
+
     pub fn identity(&self, index: usize, samples: usize) -> Result<Arc<Identity>> {
         self.records.identity(self.entry(index), samples)
     }
@@ -83,8 +111,8 @@ impl Catalog<'_> {
 
 /// Where a method leaves derived data for later runs. Losing it never changes an answer.
 pub(crate) trait Derived {
-    /// Deletes the values of every kind that does not start with `prefix`.
-    fn keep_only(&self, prefix: &str) -> Result<()>;
+    /// Deletes the values of every other kind.
+    fn keep_only(&self, kind: Option<&str>) -> Result<()>;
     fn keys(&self, kind: &str) -> Result<Vec<Digest>>;
     fn put(&self, kind: &str, key: Digest, value: &[u8]) -> Result<()>;
     fn delete(&self, kind: &str, key: Digest) -> Result<()>;

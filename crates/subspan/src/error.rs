@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::advice::Advice;
+
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -18,6 +20,9 @@ pub enum Error {
     OnLine { line: u64, cause: Box<Error> },
     #[error("identity {label:?}: {cause}")]
     InIdentity { label: String, cause: Box<Error> },
+    /// One fault that several queries have in common.
+    #[error(transparent)]
+    Shared(std::sync::Arc<Error>),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -31,7 +36,7 @@ pub enum Error {
     #[error("{what} is {value}, but must be {allowed}")]
     Invalid { what: &'static str, value: String, allowed: String },
     #[error("{what} is {value}, past the limit of {limit}")]
-    PastLimit { what: &'static str, value: usize, limit: usize },
+    PastLimit { what: &'static str, value: u64, limit: u64 },
     #[error("the values include NaN or infinity")]
     NotFinite,
     #[error("there are no pictures")]
@@ -71,18 +76,28 @@ pub enum FileFault {
     NoFfmpeg,
     #[error("the name is not valid Unicode, so it cannot be a label; rename it")]
     NameNotUnicode,
-    #[error(
-        "a {rows}×{cols} matrix does not say how its pixels are laid out; give its shape (--shape HxW) and its pixel order (--order c for NumPy, --order f for MATLAB)"
-    )]
+    #[error("a {rows}×{cols} matrix does not say how its pixels are laid out")]
     BasisLayoutUnknown { rows: usize, cols: usize },
-    #[error(
-        "there are no sub-folders with pictures here; use --label NAME to enrol it as one identity, or --each for one identity per file"
-    )]
+    #[error("there are no sub-folders with pictures here")]
     NoSubFolders,
-    #[error("this looks one level too high, as its folders hold only other folders; you probably meant {}. If those inner folders are tracks of one identity, pass --nested", .0.display())]
+    #[error("this looks one level too high, as its folders hold only other folders; you probably meant {}", .0.display())]
     TooHigh(PathBuf),
     #[error("a box is on frame {wanted}, but there are only {frames} frames")]
     BoxPastEnd { wanted: usize, frames: usize },
+    #[error("its frame is past the end of {}, which has only {frames} frames", file.display())]
+    FramePastEnd { file: PathBuf, frames: usize },
+    #[error(
+        "a box is on frame {wanted}, but no picture has the number {number}; they run from {first} to {last}"
+    )]
+    NoSuchFrame { wanted: usize, number: usize, first: usize, last: usize },
+    #[error("{} and {} have the same frame number; exclude one", .0.display(), .1.display())]
+    SameFrameNumber(PathBuf, PathBuf),
+    #[error("the box is {size}, far larger than the {picture} picture")]
+    BoxTooLarge { size: crate::Size, picture: crate::Size },
+    #[error(
+        "an array of shape {0:?} is a picture, and a .npy file is read as a basis; save it as PNG or TIFF, or pass the array itself"
+    )]
+    PictureAsBasis(Vec<usize>),
     #[error("the box lies wholly outside the {0} picture")]
     BoxOutside(crate::Size),
     #[error("the folder is not empty; choose a new one, so that nothing is overwritten")]
@@ -98,17 +113,11 @@ pub enum TableFault {
     NotText,
     #[error("the table has no rows")]
     NoRows,
-    #[error(
-        "no {role} column is among the headers {headers:?}; name it with --columns {role}=HEADER"
-    )]
+    #[error("no {role} column is among the headers {headers:?}")]
     MissingColumn { role: &'static str, headers: Vec<String> },
-    #[error(
-        "the headers {headers:?} could each be the {role}; choose one with --columns {role}=HEADER"
-    )]
+    #[error("the headers {headers:?} could each be the {role}")]
     AmbiguousColumn { role: &'static str, headers: Vec<String> },
-    #[error(
-        "the headers {0:?} leave it unclear how the box is given; name its columns with --columns as x1, y1, x2, y2 (corners), x1, y1, w, h (corner and size) or cx, cy, w, h (centre and size)"
-    )]
+    #[error("the headers {0:?} leave it unclear how the box is given")]
     UnclearBox(Vec<String>),
     #[error(
         "the row has {found} cells where {expected} are expected; quote any cell that holds the separator"
@@ -116,6 +125,12 @@ pub enum TableFault {
     CellCount { found: usize, expected: String },
     #[error("the {0} is missing")]
     MissingCell(&'static str),
+    #[error("this row of data stands above the header")]
+    AboveHeader,
+    #[error(
+        "no file of boxes here is named after {0}, as Ultralytics names them: STEM.txt for a picture, STEM_FRAME.txt for a video"
+    )]
+    NoLabelFiles(String),
     #[error("a quote is opened and not closed")]
     OpenQuote,
 }
@@ -127,6 +142,12 @@ pub enum TableFault {
 pub enum GalleryFault {
     #[error("there is no such gallery; `enroll` creates one")]
     Missing,
+    #[error("the file was replaced or deleted while it was being changed; nothing was changed")]
+    Replaced,
+    #[error("the gallery has a setting {0:?} that this release does not know; upgrade subspan")]
+    NewerSetting(String),
+    #[error("the file was replaced by a gallery with other settings ({0}); open it again")]
+    SettingsChanged(String),
     #[error("the file already exists; open it instead")]
     Exists,
     #[error("this is not a subspan gallery; it was left untouched")]
@@ -192,21 +213,44 @@ impl Error {
             Self::InFile { cause, .. }
             | Self::OnLine { cause, .. }
             | Self::InIdentity { cause, .. } => cause.cause(),
+            Self::Shared(cause) => cause.cause(),
             other => other,
         }
+    }
+
+    /// The option that would put it right, if there is one.
+    pub fn advice(&self) -> Option<Advice> {
+        Some(match self.cause() {
+            Self::File(FileFault::BasisLayoutUnknown { .. }) => Advice::BasisLayout,
+            Self::File(FileFault::NoSubFolders) => Advice::LabelOrEach,
+            Self::File(FileFault::TooHigh(_)) => Advice::Nested,
+            Self::File(FileFault::NoSuchFrame { number, first, .. }) if number < first => {
+                Advice::FirstFrame
+            }
+            Self::Table(
+                TableFault::MissingColumn { role, .. } | TableFault::AmbiguousColumn { role, .. },
+            ) => Advice::Column(role),
+            Self::Table(TableFault::UnclearBox(_)) => Advice::BoxColumns,
+            _ => return None,
+        })
     }
 
     /// Names the file that the error is about, unless one is named already.
     pub fn in_file(self, path: &Path) -> Self {
         match self {
-            Self::InFile { .. } | Self::Interrupted => self,
+            Self::InFile { .. } | Self::Shared(_) | Self::Interrupted => self,
             cause => Self::InFile { path: path.to_owned(), cause: Box::new(cause) },
         }
     }
 
+    #[cfg(feature = "input")]
+    pub(crate) fn on_line(self, line: u64) -> Self {
+        Self::OnLine { line, cause: Box::new(self) }
+    }
+
     pub(crate) fn in_identity(self, label: &str) -> Self {
         match self {
-            Self::InFile { .. } | Self::Interrupted => self,
+            Self::InFile { .. } | Self::Shared(_) | Self::Interrupted => self,
             cause => Self::InIdentity { label: label.to_owned(), cause: Box::new(cause) },
         }
     }

@@ -36,11 +36,13 @@
 
 #![warn(missing_docs)]
 
+mod advice;
 mod algebra;
 mod cache;
 mod catalog;
 mod compare;
 mod decision;
+mod digest;
 mod error;
 pub mod evaluate;
 mod frame;
@@ -48,6 +50,8 @@ mod gallery;
 mod identity;
 #[cfg(feature = "input")]
 pub mod input;
+#[cfg(feature = "input")]
+mod jobs;
 pub mod limits;
 mod method;
 mod parallel;
@@ -55,6 +59,7 @@ mod projection;
 mod query;
 #[cfg(feature = "report")]
 pub mod report;
+mod sample;
 mod search;
 mod shape;
 mod store;
@@ -63,15 +68,17 @@ mod subspace;
 mod testing;
 pub mod text;
 
+pub use advice::Advice;
 pub use algebra::Matrix;
 pub use compare::{Comparison, Set, compare, compare_every_way};
 pub use error::{Degenerate, Error, FileFault, GalleryFault, Result, TableFault};
 pub use frame::{Background, Channels, Frame, Picture, Region, Settings, Values};
 pub use gallery::{Answer, Enrolled, Gallery, Match};
-pub use identity::{Entry, Identity, Sample, canonical_label};
+pub use identity::{Entry, Identity, canonical_label};
 pub use method::{DEFAULT_RANK, Method, Note, Options, cross_scale, morphing};
 pub use parallel::{Progress, Supervisor};
 pub use projection::Kernel;
 pub use query::{FRAMES_USED, Query, Reason, Track};
+pub use sample::Sample;
 pub use shape::{Shape, Size};
 pub use subspace::{Fit, Subspace, principal_angles};

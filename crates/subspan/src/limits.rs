@@ -11,7 +11,9 @@ pub const BYTES: usize = 1 << 30;
 /// Frames in one video, animation, query or identity; nine hours of video fit.
 pub const FRAMES: usize = 1_000_000;
 /// Pixels in all frames of one animation or multi-page file.
-pub const ANIMATION_PIXELS: usize = 10_000_000_000;
+pub const ANIMATION_PIXELS: u64 = 10_000_000_000;
+/// Pixels in a box, over those in its picture. A larger box is in other units.
+pub const BOX_OVER_PICTURE: usize = 4;
 /// Characters in a label.
 pub const LABEL: usize = 1_000;
 /// Levels of folders below one that is given.
@@ -24,6 +26,11 @@ pub const RANK: usize = 1_024;
 pub const CACHE_BYTES: usize = 1 << 30;
 
 pub(crate) fn check(what: &'static str, value: usize, limit: usize) -> Result<()> {
+    check_wide(what, value as u64, limit as u64)
+}
+
+/// For counts that need not fit in memory, nor in a 32-bit `usize`.
+pub(crate) fn check_wide(what: &'static str, value: u64, limit: u64) -> Result<()> {
     if value > limit {
         return Err(Error::PastLimit { what, value, limit });
     }

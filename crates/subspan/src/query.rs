@@ -1,11 +1,13 @@
 //! What is asked about: one frame, a track of frames, or a bare subspace.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::named;
 use crate::frame::Frame;
+use crate::projection::Kernel;
 use crate::shape::Size;
 use crate::subspace::Subspace;
 
@@ -13,6 +15,10 @@ use crate::subspace::Subspace;
 pub const FRAMES_USED: usize = 256;
 const SHORTEST_SIDE: usize = 3;
 const FEWEST_PIXELS: usize = 16;
+/// A preview's frames, their side, and the values in all of them: 28 KB.
+const PREVIEW_FRAMES: usize = 6;
+const PREVIEW_SIDE: usize = 24;
+const PREVIEW_VALUES: usize = 7_000;
 
 /// Why a query has no name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,28 +49,87 @@ pub struct Query {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
-    Frames(Vec<Frame>),
+    /// Distinct frames, and for each the number of frames read that it stands for.
+    Frames {
+        frames: Vec<Frame>,
+        votes: Vec<f32>,
+    },
     Basis(Subspace),
     Unusable(Reason),
+}
+
+impl Content {
+    /// Frames with one vote each.
+    pub fn frames(frames: Vec<Frame>) -> Self {
+        Self::Frames { votes: vec![1.0; frames.len()], frames }
+    }
 }
 
 impl Query {
     /// The frames that are judged: distinct, not blank, and at most [`FRAMES_USED`].
     pub fn frames(&self) -> &[Frame] {
         match &self.content {
-            Content::Frames(frames) => frames,
+            Content::Frames { frames, .. } => frames,
             _ => &[],
         }
     }
 
+    /// For each of [`frames`](Self::frames), how many frames of the track it stands for.
+    pub(crate) fn votes(&self) -> &[f32] {
+        match &self.content {
+            Content::Frames { votes, .. } => votes,
+            _ => &[],
+        }
+    }
+
+    /// Each frame about as often as it was seen, for methods that cannot weigh frames.
+    pub(crate) fn repeated_frames(&self) -> Cow<'_, [Frame]> {
+        let votes = self.votes();
+        if votes.iter().all(|&other| other == votes[0]) {
+            return self.frames().into();
+        }
+        let scale = (FRAMES_USED as f32 / votes.iter().sum::<f32>()).min(1.0);
+        let copies = |votes: &f32| ((votes * scale).round() as usize).max(1);
+        let repeated = self.frames().iter().zip(votes);
+        repeated.flat_map(|(frame, votes)| vec![frame.clone(); copies(votes)]).collect()
+    }
+
+    /// The same track, with every frame changed.
+    pub(crate) fn with_frames(&self, change: impl Fn(&Frame) -> Frame) -> Self {
+        let content = match &self.content {
+            Content::Frames { frames, votes } => Content::Frames {
+                frames: frames.iter().map(change).collect(),
+                votes: votes.clone(),
+            },
+            other => other.clone(),
+        };
+        Self { content, ..*self }
+    }
+
     /// The query with at most `frames` frames, from all along its track.
     pub fn thinned(mut self, frames: usize) -> Self {
-        if let Content::Frames(all) = &mut self.content
-            && all.len() > frames
-        {
-            *all = (0..frames.max(1)).map(|i| all[i * all.len() / frames.max(1)].clone()).collect();
+        let count = self.frames().len();
+        let wanted = frames.max(1);
+        if count > wanted {
+            let chosen = (0..wanted).map(|i| self.frames()[i * count / wanted].clone());
+            self.content = Content::frames(chosen.collect());
         }
         self
+    }
+
+    /// A few small frames of it, which are enough for a report and cheap to keep.
+    pub fn preview(self) -> Self {
+        let cap = Size::new(PREVIEW_SIDE, PREVIEW_SIDE);
+        let values = |frame: &Frame| frame.size().capped(cap).pixels() * frame.shape().channels;
+        let largest = self.frames().iter().map(values).max().unwrap_or(1);
+        let mut preview = self.thinned(PREVIEW_FRAMES.min(PREVIEW_VALUES / largest));
+        if let Content::Frames { frames, .. } = &mut preview.content {
+            for frame in frames.iter_mut().filter(|frame| frame.size().capped(cap) != frame.size())
+            {
+                *frame = frame.capped(PREVIEW_SIDE, Kernel::Area);
+            }
+        }
+        preview
     }
 
     /// The subspace, if the query is one.
@@ -90,18 +155,31 @@ impl FromIterator<Frame> for Query {
     }
 }
 
-/// Gathers a query frame by frame, in bounded memory.
+/// Gathers a query frame by frame. It holds at most [`FRAMES_USED`] frames, and a count of the rest.
+///
+/// Equal frames are kept once, with a vote for each time that they were seen. Of too many distinct
+/// frames it keeps those with the lowest `hash / count`, which is a priority sample (Duffield, Lund
+/// and Thorup, 2007): fair, sure to hold a frame that is often repeated, and the same in any order.
 #[derive(Debug, Default)]
 pub struct Track {
-    /// The frames with the lowest content hashes: a fair sample in which equal frames meet.
-    kept: BTreeMap<u64, (usize, Frame)>,
+    counts: HashMap<u64, u64>,
+    /// By priority and content hash.
+    kept: BTreeMap<(u64, u64), (Arrival, Frame)>,
     read: usize,
     unusable: Option<(Reason, Size)>,
 }
 
+/// A frame's place in its track: its source's number, and its own number in that source.
+pub(crate) type Arrival = (usize, usize);
+
 impl Track {
     /// Adds the next frame.
     pub fn push(&mut self, frame: Frame) {
+        self.insert((self.read, 0), frame);
+    }
+
+    /// Adds a frame that may have been read out of turn.
+    pub(crate) fn insert(&mut self, arrival: Arrival, frame: Frame) {
         self.read += 1;
         let size = frame.native_size();
         if size.short_side() < SHORTEST_SIDE || size.pixels() < FEWEST_PIXELS {
@@ -110,14 +188,22 @@ impl Track {
             self.unusable.get_or_insert((Reason::Blank, size));
         } else {
             let hash = xxh3_64_with_seed(bytemuck::cast_slice(frame.values()), size.width as u64);
-            self.keep(hash, self.read, frame);
+            self.count(hash, 1, Some((arrival, frame)));
         }
     }
 
     /// Adds the frames of a later part of the track.
-    pub fn append(&mut self, later: Self) {
-        for (hash, (arrival, frame)) in later.kept {
-            self.keep(hash, self.read + arrival, frame);
+    pub fn append(&mut self, mut later: Self) {
+        let mut counts: Vec<(u64, u64)> = later.counts.into_iter().collect();
+        counts.sort_unstable();
+        for (hash, count) in counts {
+            let frame = later.kept.remove(&(hash / count, hash));
+            let start = self.read;
+            self.count(
+                hash,
+                count,
+                frame.map(|((source, own), frame)| ((start + source, own), frame)),
+            );
         }
         self.read += later.read;
         self.unusable = self.unusable.or(later.unusable);
@@ -128,24 +214,40 @@ impl Track {
         self.read == 0
     }
 
-    fn keep(&mut self, hash: u64, arrival: usize, frame: Frame) {
-        self.kept.entry(hash).or_insert((arrival, frame));
-        if self.kept.len() > FRAMES_USED {
+    fn count(&mut self, hash: u64, more: u64, frame: Option<(Arrival, Frame)>) {
+        let count = self.counts.entry(hash).or_default();
+        let known =
+            hash.checked_div(*count).and_then(|priority| self.kept.remove(&(priority, hash)));
+        *count += more;
+        if let Some(earliest) = known.into_iter().chain(frame).min_by_key(|(arrival, _)| *arrival) {
+            self.kept.insert((hash / *count, hash), earliest);
+        }
+        // The one frame too many sets the votes of the others.
+        if self.kept.len() > FRAMES_USED + 1 {
             self.kept.pop_last();
         }
     }
 
     /// The query that the frames make.
-    pub fn finish(self) -> Query {
-        let mut kept: Vec<_> = self.kept.into_values().collect();
-        kept.sort_by_key(|(arrival, _)| *arrival);
-        let frames: Vec<Frame> = kept.into_iter().map(|(_, frame)| frame).collect();
+    pub fn finish(mut self) -> Query {
+        let left_out = (self.kept.len() > FRAMES_USED).then(|| self.kept.pop_last()).flatten();
+        let least_votes =
+            left_out.map_or(1.0, |((priority, _), _)| u64::MAX as f32 / priority as f32);
+        let mut kept: Vec<_> = self.kept.into_iter().collect();
+        kept.sort_by_key(|(_, (arrival, _))| *arrival);
+        let (votes, frames): (Vec<f32>, Vec<Frame>) = kept
+            .into_iter()
+            .map(|((_, hash), (_, frame))| ((self.counts[&hash] as f32).max(least_votes), frame))
+            .unzip();
         let (content, size) = if frames.is_empty() {
             let (reason, size) = self.unusable.unwrap_or((Reason::Blank, Size::default()));
             (Content::Unusable(reason), size)
         } else {
             let size = Size::typical(frames.iter().map(Frame::native_size));
-            (Content::Frames(frames), size)
+            // Only the proportions count, so that repeating a whole track changes no bit.
+            let fewest = votes.iter().copied().fold(f32::MAX, f32::min);
+            let votes = votes.iter().map(|votes| votes / fewest).collect();
+            (Content::Frames { frames, votes }, size)
         };
         Query { content, frames_read: self.read, size }
     }

@@ -44,7 +44,7 @@ pub struct Evaluate {
     /// Noise added to queries, in grey levels of 255 [default: 0; for separation also 1,10,20,30]
     #[arg(long, value_name = "SIGMAS", value_delimiter = ',')]
     noise: Vec<f64>,
-    /// Frames in one query
+    /// The most frames of a track in one query
     #[arg(long, value_name = "N", default_value_t = Plan::default().frames)]
     frames: usize,
     /// Decides noise and random sizes

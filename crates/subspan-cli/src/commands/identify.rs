@@ -10,6 +10,7 @@ use subspan::report::Report;
 use subspan::{Answer, Gallery, Method, Note, Options};
 
 use super::groups_of;
+use crate::advice::{advised, explained};
 use crate::arguments::{Papers, Reading, ReportTo, method};
 use crate::terminal::Terminal;
 use crate::usage;
@@ -31,10 +32,10 @@ pub struct Identify {
     /// Make one query of each file in the folders
     #[arg(long, conflicts_with = "boxes")]
     each: bool,
-    /// Make one query of each track in a MOTChallenge file; PATH is its video or folder of frames
+    /// Make one query of each track in a tracker's file, or folder of YOLO labels; PATH is its video or folder of frames
     #[arg(long, value_name = "FILE")]
     boxes: Option<PathBuf>,
-    /// The box file's number for the first frame [default: 0 if any box has it, else 1]
+    /// The box file's number for the first frame or picture, where --origin does not say it
     #[arg(long, value_name = "N", requires = "boxes")]
     first_frame: Option<usize>,
     /// Make one query of each track in tables, or of each row that has no track
@@ -106,6 +107,7 @@ impl Identify {
                 .collect(),
         };
         let mut page = page.or(own_page.as_mut().map(|(_, page)| page));
+        terminal.outlives_reader |= page.is_some();
         let mut printer = Printer { terminal, rows: Vec::new(), notes: HashSet::new() };
         let each = &mut |asked: Asked| {
             match (&mut page, &asked.outcome) {
@@ -149,11 +151,11 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn print(&mut self, Asked { name, outcome }: Asked) -> std::io::Result<()> {
+    fn print(&mut self, Asked { name, outcome, .. }: Asked) -> std::io::Result<()> {
         match outcome.as_ref().map(|(_, answer)| answer.note) {
-            Err(error) => self.terminal.error(error),
+            Err(error) => self.terminal.error(explained(error)),
             Ok(Some(note @ Note::FramesDisagree)) => {
-                self.terminal.warning(format_args!("{name}: {note}"))
+                self.terminal.warning(advised(format_args!("{name}: {note}"), note.advice()))
             }
             Ok(Some(note)) if self.notes.insert(note.to_string()) => self.terminal.warning(note),
             Ok(_) => {}
@@ -163,7 +165,7 @@ impl Printer<'_> {
                 self.terminal.json(&Line { query: &name, answer: &answer })?
             }
             (Err(error), true) => {
-                self.terminal.json(&json!({ "query": name, "error": error.to_string() }))?
+                self.terminal.json(&json!({ "query": name, "error": explained(&error) }))?
             }
             (Ok((_, answer)), false) => self.rows.push(row(name, &answer)),
             (Err(_), false) => self

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use subspan::input::Group;
 
+use crate::advice::explained;
 use crate::arguments::{Cli, Command};
 use crate::terminal::Terminal;
 
@@ -42,7 +43,7 @@ fn groups_of(
 ) -> Vec<Group<'static>> {
     folders
         .iter()
-        .flat_map(|folder| read(folder).map_err(|error| terminal.error(error)))
+        .flat_map(|folder| read(folder).map_err(|error| terminal.error(explained(&error))))
         .flatten()
         .collect()
 }

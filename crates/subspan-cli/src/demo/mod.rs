@@ -51,6 +51,7 @@ impl Demo {
         let report = self.report.unwrap_or(report);
         write(&about, format!("{ABOUT}\n").as_bytes())?;
         let tracks = write_sample(&parts, &tracks)?;
+        terminal.outlives_reader = true;
         let wants_json = terminal.wants_json;
         let say = |terminal: &mut Terminal, text: &str| {
             if wants_json { Ok(()) } else { terminal.line(text) }

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use super::Cell;
 use crate::algebra::normal;
+use crate::digest::hash_words;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
-use crate::identity::hash_words;
 use crate::shape::Size;
 
 /// How small a query is made, written `12`, `25%` or `native`. Nothing is ever enlarged.

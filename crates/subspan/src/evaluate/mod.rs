@@ -14,9 +14,9 @@ pub(crate) use separation::{LEANS, modes};
 
 use crate::error::{Error, Result, named};
 use crate::frame::Settings;
-use crate::identity::Sample;
 use crate::method::{Method, Options};
 use crate::projection::Kernel;
+use crate::sample::Sample;
 
 /// One identity's pictures, in the order in which they were taken or named.
 #[derive(Clone, Debug)]

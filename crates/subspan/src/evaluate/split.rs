@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Item, Subject};
 use crate::error::{Error, Result};
-use crate::frame::{Frame, range};
+use crate::frame::{Frame, range, without_hot_pixels};
 use crate::text::counted;
 
 /// One subject's part in an experiment. A stranger has nothing enrolled.
@@ -35,7 +35,7 @@ impl<'a> Split<'a> {
         let (parts, rule) = match queries {
             Some(queries) => (
                 given(subjects, queries),
-                "All pictures are enrolled, and the queries are given apart.".to_owned(),
+                "All pictures are enrolled, and the queries are given apart. Each loose picture is a query of its own; an inner folder or a video is a track.".to_owned(),
             ),
             None if !conditions.is_empty() => by_condition(subjects, &conditions),
             None => by_track(subjects),
@@ -51,7 +51,10 @@ impl<'a> Split<'a> {
             subject
                 .items
                 .iter()
-                .map(|item| item.sample.offset + item.sample.step * range(&item.sample.levels).1)
+                .map(|item| {
+                    let frame = item.sample.frame();
+                    range(&without_hot_pixels(frame.values(), frame.is_deep())).1
+                })
                 .fold(0.0, f32::max)
         };
         let mut split = Self {
@@ -123,7 +126,7 @@ fn given<'a>(subjects: &'a [Subject], queries: &'a [Subject]) -> Vec<Part<'a>> {
     let part = |subject: &'a Subject| {
         let asked = asked
             .remove(subject.label.as_str())
-            .map_or(Vec::new(), |queries| tracks(&queries.items));
+            .map_or(Vec::new(), |queries| stated_queries(&queries.items));
         Part { label: &subject.label, enrolled: subject.items.iter().collect(), asked }
     };
     let mut parts: Vec<Part<'_>> = subjects.iter().map(part).collect();
@@ -131,7 +134,7 @@ fn given<'a>(subjects: &'a [Subject], queries: &'a [Subject]) -> Vec<Part<'a>> {
     parts.extend(strangers.map(|subject| Part {
         label: &subject.label,
         enrolled: Vec::new(),
-        asked: tracks(&subject.items),
+        asked: stated_queries(&subject.items),
     }));
     parts
 }
@@ -184,6 +187,12 @@ fn by_track(subjects: &[Subject]) -> (Vec<Part<'_>>, String) {
         ),
     };
     (parts, rule)
+}
+
+/// Each stated track, and each picture that is in none. Real crops that merely share a folder are
+/// asked about one by one, so judging them together would flatter.
+fn stated_queries(items: &[Item]) -> Vec<Vec<&Item>> {
+    grouped(items, |item| item.track.as_deref().ok_or(std::ptr::from_ref(item)))
 }
 
 /// Stated tracks, or else those that file names such as `00003_00017.png` imply.

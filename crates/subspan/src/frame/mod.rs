@@ -1,13 +1,18 @@
 //! Pixels in memory: a [`Picture`] as it arrives, and the [`Frame`] that the methods work on.
 
+mod hot_pixels;
 mod orientation;
 mod picture;
 mod settings;
 mod transparency;
 mod trim;
 
+pub(crate) use hot_pixels::without_hot_pixels;
+#[cfg(feature = "input")]
+pub(crate) use picture::with_values;
 pub use picture::{Channels, Picture, Region, Values};
 pub use settings::{Background, Settings};
+pub(crate) use transparency::Mask;
 
 use crate::algebra::lanes::vectorised;
 use crate::error::{Error, Result};
@@ -23,6 +28,18 @@ pub struct Frame {
     shape: Shape,
     native: Size,
     values: Vec<f32>,
+    pub(crate) sensor: Sensor,
+    /// Where the thing is, if the picture was partly transparent.
+    pub(crate) mask: Option<Mask>,
+}
+
+/// What the source of some pixels was able to show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Sensor {
+    /// Bits in one value: 8, 16 or 32.
+    pub bits: usize,
+    /// True even for a grey thing, if it came in a colour picture.
+    pub has_colour: bool,
 }
 
 impl Frame {
@@ -37,7 +54,18 @@ impl Frame {
 
     pub(crate) fn from_parts(shape: Shape, native: Size, values: Vec<f32>) -> Self {
         debug_assert_eq!(shape.values(), values.len());
-        Self { shape, native, values }
+        let sensor = Sensor { bits: 32, has_colour: shape.channels > 1 };
+        Self { shape, native, values, sensor, mask: None }
+    }
+
+    /// The memory that its pixels take.
+    #[cfg(feature = "input")]
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(self.values())
+    }
+
+    pub(crate) fn is_deep(&self) -> bool {
+        self.sensor.bits > 8
     }
 
     /// The size and channels held.
@@ -67,13 +95,27 @@ impl Frame {
         } else {
             Projection::new(kernel, self.size(), size).apply(&self.values, self.shape.channels)
         };
-        Self::from_parts(size.with_channels(self.shape.channels), size, values)
+        Self {
+            shape: size.with_channels(self.shape.channels),
+            native: size,
+            values,
+            sensor: self.sensor,
+            mask: self.mask.as_ref().map(|mask| mask.resized(self.size(), size)),
+        }
+    }
+
+    /// The frame with at most `side` pixels along each axis. It keeps its native size.
+    pub(crate) fn capped(&self, side: usize, kernel: Kernel) -> Self {
+        Self {
+            native: self.native,
+            ..self.resized(self.size().capped(Size::new(side, side)), kernel)
+        }
     }
 
     /// The frame in grey (1 channel) or RGB (3).
     pub(crate) fn with_channels(self, channels: usize) -> Self {
         let shape = self.size().with_channels(channels);
-        Self::from_parts(shape, self.native, recoloured(self.values, self.shape.channels, channels))
+        Self { shape, values: recoloured(self.values, self.shape.channels, channels), ..self }
     }
 
     pub(crate) fn conformed(&self, shape: Shape, kernel: Kernel) -> Self {
@@ -95,19 +137,23 @@ impl Frame {
     #[cfg(any(feature = "input", feature = "report"))]
     pub fn to_png(&self) -> Result<Vec<u8>> {
         use image::ImageEncoder;
-        let (low, high) = range(&self.values);
+        let (low, high) = range(&without_hot_pixels(&self.values, self.is_deep()));
         let (black, white) = if low >= 0.0 && (64.0..255.5).contains(&high) {
             (0.0, 255.0)
         } else {
             (low.min(0.0), high)
         };
-        let bytes: Vec<u8> = self
-            .values
-            .iter()
-            .map(|value| ((value - black) / (white - black) * 255.0).round() as u8)
-            .collect();
-        let colour =
-            if self.shape.channels == 1 { image::ColorType::L8 } else { image::ColorType::Rgb8 };
+        let byte = |value: f32| ((value - black) / (white - black) * 255.0).round() as u8;
+        let bytes: Vec<u8> = match &self.mask {
+            Some(mask) => mask.uncomposited(self, byte),
+            None => self.values.iter().map(|&value| byte(value)).collect(),
+        };
+        let colour = match (self.shape.channels, self.mask.is_some()) {
+            (1, false) => image::ColorType::L8,
+            (1, true) => image::ColorType::La8,
+            (_, false) => image::ColorType::Rgb8,
+            (_, true) => image::ColorType::Rgba8,
+        };
         let (mut png, size) = (Vec::new(), self.size());
         let encoded = image::codecs::png::PngEncoder::new(&mut png).write_image(
             &bytes,

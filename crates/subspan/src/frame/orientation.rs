@@ -1,6 +1,6 @@
 //! EXIF's eight ways of storing a picture turned or mirrored.
 
-use super::Frame;
+use super::{Frame, Mask};
 use crate::shape::Size;
 
 /// To stand a stored picture upright: reverse the marked axes, then swap them if `transpose`.
@@ -50,19 +50,26 @@ impl Orientation {
         if self == Self::default() {
             return frame;
         }
-        let (size, channels) = (self.size(frame.size()), frame.shape.channels);
-        let values = (0..size.pixels()).flat_map(|at| {
-            let ((y, x), _) = self.stored_box(
-                frame.size(),
-                ((at / size.width) as i64, (at % size.width) as i64),
-                Size::new(1, 1),
-            );
-            &frame.values[(y as usize * frame.size().width + x as usize) * channels..][..channels]
+        let stored = frame.size();
+        let channels = frame.shape.channels;
+        let turn_mask =
+            |mask: Mask| Mask { opacity: self.turned(&mask.opacity, stored, 1), ..mask };
+        Frame {
+            shape: self.size(stored).with_channels(channels),
+            native: self.size(frame.native),
+            values: self.turned(&frame.values, stored, channels),
+            mask: frame.mask.map(turn_mask),
+            ..frame
+        }
+    }
+
+    fn turned<T: Copy, C: FromIterator<T>>(self, values: &[T], stored: Size, channels: usize) -> C {
+        let size = self.size(stored);
+        let pixels = (0..size.pixels()).flat_map(|at| {
+            let upright = ((at / size.width) as i64, (at % size.width) as i64);
+            let ((y, x), _) = self.stored_box(stored, upright, Size::new(1, 1));
+            &values[(y as usize * stored.width + x as usize) * channels..][..channels]
         });
-        Frame::from_parts(
-            size.with_channels(channels),
-            self.size(frame.native),
-            values.copied().collect(),
-        )
+        pixels.copied().collect()
     }
 }

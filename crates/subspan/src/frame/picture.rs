@@ -5,7 +5,11 @@ use std::borrow::Cow;
 use super::orientation::Orientation;
 use super::range;
 use crate::error::{Error, FileFault, Result};
+use crate::limits;
 use crate::shape::Size;
+
+/// A box of so few pixels costs nothing to pad, however small its picture.
+const SMALL_BOX: usize = 64 * 64;
 
 /// What the values of one pixel mean, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,10 @@ impl Channels {
             Self::Rgb | Self::Bgr => 3,
             Self::Rgba | Self::Bgra => 4,
         }
+    }
+
+    pub(super) fn has_colour(self) -> bool {
+        self.count() >= 3
     }
 
     pub(super) fn is_blue_first(self) -> bool {
@@ -84,7 +92,7 @@ macro_rules! with_values {
         }
     };
 }
-pub(super) use with_values;
+pub(crate) use with_values;
 
 /// A box in pixels, from the picture's top left corner. It may leave the picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,6 +102,33 @@ pub struct Region {
     pub top: f64,
     pub width: f64,
     pub height: f64,
+}
+
+impl Region {
+    /// A box in fractions of a picture's sides, in that picture's pixels.
+    #[cfg(feature = "input")]
+    pub(crate) fn of_fractions(self, size: Size) -> Self {
+        let width = size.width as f64;
+        let height = size.height as f64;
+        Self {
+            left: self.left * width,
+            top: self.top * height,
+            width: self.width * width,
+            height: self.height * height,
+        }
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        let numbers = [self.left, self.top, self.width, self.height];
+        if !numbers.iter().all(|number| number.is_finite()) {
+            return Err(Error::NotFinite);
+        }
+        if self.width <= 0.0 || self.height <= 0.0 {
+            let size = format!("{}×{}", self.width, self.height);
+            return Err(Error::invalid("the box's size", size, "positive"));
+        }
+        Ok(())
+    }
 }
 
 /// A picture of any size, depth and channel order, row after row.
@@ -156,6 +191,7 @@ impl<'a> Picture<'a> {
     /// The pixels nearest to `region`. Outside the picture its edge is repeated, since clipping the
     /// box would misalign what it shows.
     pub fn cropped(&self, region: Region) -> Result<Picture<'static>> {
+        region.check()?;
         let span = |start: f64, length: f64| {
             let first = start.round();
             (first as i64, ((start + length).round() - first).max(1.0) as usize)
@@ -163,6 +199,11 @@ impl<'a> Picture<'a> {
         let ((top, height), (left, width)) =
             (span(region.top, region.height), span(region.left, region.width));
         let size = Size::new(height, width);
+        if size.pixels()
+            > limits::BOX_OVER_PICTURE.saturating_mul(self.size.pixels()).max(SMALL_BOX)
+        {
+            return Err(FileFault::BoxTooLarge { size, picture: self.size() }.into());
+        }
         size.check()?;
         let misses = |start: i64, length: usize, side: usize| {
             start >= side as i64 || start <= -(length as i64)

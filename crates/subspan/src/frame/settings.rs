@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::picture::{Picture, Values, with_values};
-use super::{Frame, range, transparency, trim};
+use super::picture::{Picture, Region, Values, with_values};
+use super::{Frame, Mask, Sensor, range, transparency, trim, without_hot_pixels};
 use crate::algebra::lanes::vectorised;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -65,39 +65,87 @@ impl Settings {
 
     /// Makes a picture opaque, grey or RGB, and at most `detail` pixels along each axis.
     pub fn frame(&self, picture: &Picture<'_>) -> Frame {
-        let flattened = transparency::flattened(picture, self.background);
-        picture.orientation.upright(self.reduced(flattened.as_ref().unwrap_or(picture)))
+        let sensor = Sensor { bits: picture.depth(), has_colour: picture.channels.has_colour() };
+        let frame = match transparency::flattened(picture, self.background) {
+            Some((opaque, mask)) => self.reduced(&opaque, mask),
+            None => self.reduced(picture, None),
+        };
+        Frame { sensor, ..picture.orientation.upright(frame) }
     }
 
-    fn reduced(&self, picture: &Picture<'_>) -> Frame {
-        let cap = Size::new(self.detail, self.detail);
+    /// The frame of one box in a picture.
+    pub fn frame_in(&self, picture: &Picture<'_>, region: Region) -> Result<Frame> {
+        Ok(self.frame(&picture.cropped(region)?))
+    }
+
+    fn reduced(&self, picture: &Picture<'_>, mask: Option<Mask>) -> Frame {
+        let shrunk_to = |size: Size| {
+            let unit = unit_of(picture);
+            let mask = mask.map(|mask| Mask {
+                white: mask.white / unit,
+                backdrop: mask.backdrop / unit,
+                ..mask.resized(picture.size, size)
+            });
+            Frame { mask, ..shrunk(picture, size) }
+        };
         if !self.trim {
-            return shrunk(picture, picture.size.capped(cap));
+            return shrunk_to(picture.size.capped(Size::new(self.detail, self.detail)));
         }
         let long_side = picture.size.height.max(picture.size.width) as f64;
-        let trimmed = trim::trimmed(shrunk(
-            picture,
-            picture.size.scaled((TRIM_SIDE.max(self.detail as f64) / long_side).min(1.0)),
-        ));
-        Frame {
-            native: trimmed.native,
-            ..trimmed.resized(trimmed.size().capped(cap), Kernel::Bicubic)
-        }
+        let size = picture.size.scaled((TRIM_SIDE.max(self.detail as f64) / long_side).min(1.0));
+        trim::trimmed(shrunk_to(size)).capped(self.detail, Kernel::Bicubic)
     }
+
+    /// Each setting's name and value, as a gallery file holds them.
+    #[cfg(feature = "store")]
+    pub(crate) fn pairs(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("background", self.background.to_string()),
+            ("detail", self.detail.to_string()),
+            ("either_polarity", self.either_polarity.to_string()),
+            ("trim", self.trim.to_string()),
+        ]
+    }
+
+    /// The inverse of [`pairs`](Self::pairs). It is `None` for a name or value that is not known.
+    #[cfg(feature = "store")]
+    pub(crate) fn with_pair(mut self, name: &str, value: &str) -> Option<Self> {
+        match name {
+            "background" => self.background = value.parse().ok()?,
+            "detail" => self.detail = value.parse().ok()?,
+            "either_polarity" => self.either_polarity = value.parse().ok()?,
+            "trim" => self.trim = value.parse().ok()?,
+            _ => return None,
+        }
+        self.check().ok().map(|()| self)
+    }
+
+    /// A hash of those settings that change what becomes of a picture.
+    #[cfg(feature = "input")]
+    pub(crate) fn recipe(&self) -> u64 {
+        let reading = Self { either_polarity: false, ..*self };
+        xxhash_rust::xxh3::xxh3_64(reading.to_string().as_bytes())
+    }
+}
+
+/// The picture's value that becomes 1 in a frame.
+fn unit_of(picture: &Picture<'_>) -> f32 {
+    if matches!(picture.values, Values::U16(_)) { 257.0 } else { 1.0 }
 }
 
 fn shrunk(picture: &Picture<'_>, size: Size) -> Frame {
     let channels = picture.channels.count();
     let mut values =
         with_values!(&picture.values, values => resample(values, picture.size, channels, size));
-    if matches!(picture.values, Values::U16(_)) {
-        values.iter_mut().for_each(|value| *value /= 257.0);
+    let unit = unit_of(picture);
+    if unit != 1.0 {
+        values.iter_mut().for_each(|value| *value /= unit);
     }
     if picture.channels.is_blue_first() {
         values.chunks_exact_mut(3).for_each(<[f32]>::reverse);
     }
     if channels == 3 {
-        let (low, high) = range(&values);
+        let (low, high) = range(&without_hot_pixels(&values, picture.depth() > 8));
         let near = |a: f32, b: f32| (a - b).abs() <= GREY_TOLERANCE * (high - low);
         let pixels = values.as_chunks::<3>().0;
         if pixels.iter().all(|&[r, g, b]| near(r, g) && near(b, g)) {

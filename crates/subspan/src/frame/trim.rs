@@ -55,14 +55,21 @@ pub(super) fn trimmed(frame: Frame) -> Frame {
         Matrix::from_fn(pixels, length, |i, j| padded[(i, j + pixels)])
     };
     let (low, high) = range(&frame.values);
-    let mut values = Projection::from_matrices(&axis(rows, height), &axis(cols, width))
-        .apply(&above_border, channels);
+    let projection = Projection::from_matrices(&axis(rows, height), &axis(cols, width));
+    let mut values = projection.apply(&above_border, channels);
     values
         .iter_mut()
         .zip(border.iter().cycle())
         .for_each(|(value, border)| *value = (*value + border).clamp(low, high));
     let native = Size::new(pixels, pixels).scaled(frame.native.height as f64 / height as f64);
-    Frame::from_parts(Size::new(pixels, pixels).with_channels(channels), native, values)
+    let mask = frame.mask.as_ref().map(|mask| mask.resampled(&projection));
+    Frame {
+        shape: Size::new(pixels, pixels).with_channels(channels),
+        native,
+        values,
+        mask,
+        ..frame
+    }
 }
 
 /// Where a profile is above the threshold. A fainter outermost pixel counts as partly covered.

@@ -100,16 +100,13 @@ fn prefer_inverted(
     options: &Options,
     rankings: &mut [Result<Ranking>],
 ) -> Result<()> {
-    let invert = |query: &&Query| match query.basis() {
-        Some(_) => (*query).clone(),
-        None => query.frames().iter().map(Frame::inverted).collect(),
-    };
-    let inverted: Vec<Query> = queries.iter().map(invert).collect();
+    let inverted: Vec<Query> =
+        queries.iter().map(|query| query.with_frames(Frame::inverted)).collect();
     // A pattern of hues alone can invert to a flat frame, which no method takes.
     let inverted: Vec<&Query> = inverted
         .iter()
         .zip(queries)
-        .map(|(new, &old)| if new.frames().is_empty() { old } else { new })
+        .map(|(new, &old)| if new.frames().iter().all(Frame::is_flat) { old } else { new })
         .collect();
     for (ranking, other) in rankings.iter_mut().zip(method::rank(catalog, &inverted, options)?) {
         if let (Ok(ranking), Ok(other)) = (ranking, other) {

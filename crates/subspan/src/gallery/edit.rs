@@ -1,15 +1,18 @@
 //! Changing a gallery. Each call is one transaction.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Gallery, name_file};
-use crate::catalog::{Catalog, Roster};
+use crate::catalog::{Catalog, Records, Roster};
 use crate::error::{Error, GalleryFault, Result};
 use crate::frame::Picture;
-use crate::identity::{Entry, Identity, Sample, canonical_label};
+use crate::identity::{Entry, Identity, canonical_label};
+use crate::limits;
 use crate::method::auto;
 use crate::parallel;
+use crate::sample::Sample;
 use crate::store::Edit;
 
 /// What an enrolment or a merge changed.
@@ -69,16 +72,17 @@ impl Gallery {
             };
             return Err(name_file(fault.into(), other.path()));
         }
+        // Waiting for a source while holding the target could deadlock with a merge the other way.
+        let sources = others
+            .iter()
+            .map(|other| other.store.detached().map_err(|error| name_file(error, other.path())))
+            .collect::<Result<Vec<_>>>()?;
         self.change(|edit| {
-            others.iter().try_fold(Enrolled::default(), |sum, other| {
-                let more = copy_into(edit, other)?;
-                Ok(Enrolled {
-                    identities: sum.identities + more.identities,
-                    new_identities: sum.new_identities + more.new_identities,
-                    samples: sum.samples + more.samples,
-                    duplicates: sum.duplicates + more.duplicates,
-                })
-            })
+            let mut enrolled = Enrolled::default();
+            for (source, other) in sources.iter().zip(others) {
+                copy_into(edit, &**source, other.path(), &mut enrolled)?;
+            }
+            Ok(enrolled)
         })
     }
 
@@ -89,7 +93,7 @@ impl Gallery {
             .map(|label| canonical_label(label.as_ref()))
             .collect::<Result<BTreeSet<_>>>()?;
         self.change(|edit| labels.iter().try_for_each(|label| edit.delete(&known(edit, label)?)))?;
-        self.cache.clear();
+        self.cache.retain(|_| false);
         self.store.compact().map_err(|error| name_file(error, self.path()))
     }
 
@@ -135,31 +139,45 @@ fn add(
     enrolled: &mut Enrolled,
 ) -> Result<()> {
     let old = edit.find(&label)?;
-    let stored = old.as_ref().map(|entry| edit.identity(entry, usize::MAX)).transpose()?;
-    let given = identity.samples().len();
-    let joined = identity.joined(stored.as_deref()).map_err(|error| error.in_identity(&label))?;
-    let new = joined.entry(label);
-    let added = new.samples - old.as_ref().map_or(0, |old| old.samples);
     enrolled.identities += 1;
     enrolled.new_identities += usize::from(old.is_none());
-    enrolled.samples += added;
-    enrolled.duplicates += given - added;
-    if old.as_ref() == Some(&new) { Ok(()) } else { edit.put(old.as_ref(), new, joined) }
+    let (mut samples, mut outline) = match (identity, &old) {
+        (Identity::Samples(samples), None) => (samples, Vec::new()),
+        (Identity::Samples(samples), Some(old)) if old.samples > 0 => (samples, edit.outline(old)?),
+        (basis, None) => return edit.add(None, basis.entry(label), basis),
+        (basis, Some(old)) if basis.digest() == old.digest => return Ok(()),
+        _ => return Err(Error::BasisNotAlone.in_identity(&label)),
+    };
+    let given = samples.len();
+    samples.sort_by_key(|sample| sample.digest);
+    samples.dedup_by_key(|sample| sample.digest);
+    samples.retain(|sample| outline.binary_search_by_key(&sample.digest, |known| known.0).is_err());
+    enrolled.samples += samples.len();
+    enrolled.duplicates += given - samples.len();
+    if samples.is_empty() {
+        return old.map(drop).ok_or_else(|| Error::NoPictures.in_identity(&label));
+    }
+    let added = Identity::Samples(samples);
+    outline.extend(added.outline());
+    outline.sort();
+    limits::check("the number of pictures", outline.len(), limits::FRAMES)
+        .map_err(|error| error.in_identity(&label))?;
+    edit.add(old.as_ref(), Entry::of_samples(label, &outline), added)
 }
 
-/// Copies one identity at a time, so that memory does not grow with the source.
-pub(super) fn copy_into(edit: &mut dyn Edit, source: &Gallery) -> Result<Enrolled> {
-    let mut enrolled = Enrolled::default();
-    // The inner result keeps the target's faults from being blamed on the source's file.
-    source.read(|catalog| {
-        for (index, entry) in catalog.roster.entries.iter().enumerate() {
-            parallel::checkpoint("copying", index, catalog.len())?;
-            let identity = Arc::unwrap_or_clone(catalog.identity(index, usize::MAX)?);
-            if let Err(error) = add(edit, entry.label.clone(), identity, &mut enrolled) {
-                return Ok(Err(error));
-            }
-        }
-        Ok(Ok(()))
-    })??;
-    Ok(enrolled)
+/// Copies one identity at a time, so that memory does not grow with the source, whose file is `path`.
+pub(super) fn copy_into(
+    edit: &mut dyn Edit,
+    source: &dyn Records,
+    path: Option<&Path>,
+    enrolled: &mut Enrolled,
+) -> Result<()> {
+    let entries = source.entries().map_err(|error| name_file(error, path))?;
+    for (index, entry) in entries.iter().enumerate() {
+        parallel::checkpoint("copying", index, entries.len())?;
+        let identity =
+            source.identity(entry, usize::MAX).map_err(|error| name_file(error, path))?;
+        add(edit, entry.label.clone(), Arc::unwrap_or_clone(identity), enrolled)?;
+    }
+    Ok(())
 }

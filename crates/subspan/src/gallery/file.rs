@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::Gallery;
 use super::edit::copy_into;
+use super::{Enrolled, Gallery};
 use crate::error::{Error, GalleryFault, Result};
 use crate::frame::Settings;
-use crate::store::{SqliteStore, Store};
+use crate::store::{self, SqliteStore};
 
 impl Gallery {
-    /// Opens a gallery file.
+    /// Opens a gallery file. Every later call uses the file that is then at `path`, so it may be replaced.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         match Self::at(path.as_ref(), Settings::default())? {
             (gallery, true) => Ok(gallery),
@@ -19,12 +19,32 @@ impl Gallery {
 
     /// Creates an empty gallery file. An existing file is never replaced.
     pub fn create(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
-        let (mut gallery, exists) = Self::at(path.as_ref(), settings)?;
+        Self::with_settings(settings)?.save(path)
+    }
+
+    /// Copies the gallery to a new file, and returns the copy. If that fails, no file is left.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let was_absent = path.symlink_metadata().is_err();
+        let (mut copy, exists) = Self::at(path, self.settings)?;
+        let taken = || Error::from(GalleryFault::Exists).in_file(path);
         if exists {
-            return Err(Error::from(GalleryFault::Exists).in_file(path.as_ref()));
+            return Err(taken());
         }
-        gallery.change(|_| Ok(()))?;
-        Ok(gallery)
+        // No other program can be waiting for a file that is new, so the source may stay locked.
+        let saved = self.read(|source| {
+            copy.change(|edit| {
+                if !edit.entries()?.is_empty() {
+                    return Err(taken());
+                }
+                copy_into(edit, source.records, self.path(), &mut Enrolled::default())
+            })
+        });
+        if saved.is_err() && was_absent && path.metadata().is_ok_and(|left| left.len() == 0) {
+            // An empty file counts as no gallery, so the first error is the one to report.
+            let _ = std::fs::remove_file(path);
+        }
+        saved.map(|()| copy)
     }
 
     /// Opens a gallery file, with its own settings. If there is none, the first change creates it with `settings`.
@@ -42,21 +62,18 @@ impl Gallery {
 
     /// The bytes of a gallery file with these identities, for sending to another process.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (mut store, _) = SqliteStore::in_memory(&[], self.settings)?;
-        let mut edit = store.edit()?;
-        copy_into(&mut *edit, self)?;
-        edit.commit()?;
-        store.to_bytes()
+        self.read(|source| {
+            store::to_bytes(self.settings, |edit| {
+                copy_into(edit, source.records, self.path(), &mut Enrolled::default())
+            })
+        })
     }
 
     /// A gallery in memory, from the bytes of a gallery file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (store, true) = SqliteStore::in_memory(bytes, Settings::default())? else {
-            return Err(GalleryFault::NotAGallery.into());
-        };
-        let settings = store.settings();
+        let (settings, source) = store::from_bytes(bytes)?;
         let mut gallery = Self::with_settings(settings)?;
-        gallery.merge(&[&Self::on(Box::new(store), settings, None)])?;
+        gallery.change(|edit| copy_into(edit, &source, None, &mut Enrolled::default()))?;
         Ok(gallery)
     }
 }

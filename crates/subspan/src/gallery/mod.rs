@@ -123,7 +123,11 @@ impl Gallery {
                 let mut known = self.roster.lock().unwrap_or_else(PoisonError::into_inner);
                 match known.clone().filter(|roster| roster.fingerprint == records.fingerprint()) {
                     Some(roster) => roster,
-                    None => known.insert(Arc::new(Roster::read(&*records)?)).clone(),
+                    None => {
+                        let roster = Roster::read(&*records)?;
+                        roster.sweep(&self.cache);
+                        known.insert(Arc::new(roster)).clone()
+                    }
                 }
             };
             work(Catalog { roster: &roster, records: &*records, cache: &self.cache })

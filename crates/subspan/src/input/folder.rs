@@ -19,7 +19,8 @@ pub(super) struct Listing {
 }
 
 impl Reader {
-    pub(super) fn list(&self, folder: &Path) -> Result<Listing> {
+    /// The entries of a folder that is `depth` levels below the one that the user named.
+    pub(super) fn list(&self, folder: &Path, depth: usize) -> Result<Listing> {
         let named = |error: std::io::Error| Error::from(error).in_file(folder);
         let mut entries = Vec::new();
         for entry in fs::read_dir(folder).map_err(named)? {
@@ -40,7 +41,7 @@ impl Reader {
             };
             let is_hidden = name.starts_with('.') || CLUTTER.contains(&name.as_str());
             if is_hidden
-                || self.exclude.is_match(&path)
+                || self.exclude.has(&path, depth + 1)
                 || kind.is_symlink() && target.is_dir() && leads_back(&path)
             {
                 self.log().skipped.push(path);
@@ -57,7 +58,7 @@ impl Reader {
     }
 
     /// A file itself, or every file at any depth in a folder. Each inner folder is a track.
-    pub(super) fn files(&self, location: &Location) -> Result<Vec<Location>> {
+    pub(crate) fn files(&self, location: &Location) -> Result<Vec<Location>> {
         if !location.path.is_dir() {
             return Ok(vec![location.clone()]);
         }
@@ -76,7 +77,7 @@ impl Reader {
     ) -> Result<()> {
         limits::check("the depth of folders", depth, limits::FOLDER_DEPTH)
             .map_err(|error| error.in_file(&root.path))?;
-        let Listing { files, folders } = self.list(folder)?;
+        let Listing { files, folders } = self.list(folder, depth + usize::from(root.found))?;
         let inner = folder
             .strip_prefix(&root.path)
             .ok()
@@ -86,9 +87,8 @@ impl Reader {
         found.extend(files.into_iter().map(|path| Location {
             path,
             track: track.clone(),
-            condition: root.condition.clone(),
-            region: root.region,
             found: true,
+            ..root.clone()
         }));
         for folder in folders {
             // Links can reach one folder by exponentially many paths.

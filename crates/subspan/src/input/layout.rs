@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::decode::{Format, Opened, has_picture_extension, read_bounded};
 use super::folder::Listing;
-use super::table::{ManifestRow, parse_manifest};
+use super::sequence::Sequence;
+use super::table::{Manifest, ManifestRow};
 use super::{Group, Location, Reader, Source, Warning};
 use crate::error::{Error, FileFault, Result};
 
@@ -28,7 +30,7 @@ const SPLITS: &[&str] = &[
 impl Reader {
     /// One identity for each sub-folder, and for each `.npy` basis beside them.
     pub fn by_sub_folder(&self, root: &Path) -> Result<Vec<Group<'static>>> {
-        let Listing { files, folders } = self.list(root)?;
+        let Listing { files, folders } = self.list(root, 0)?;
         let (bases, loose): (Vec<_>, Vec<_>) =
             files.into_iter().filter(|file| self.is_content(file)).partition(|file| is_basis(file));
         if folders.is_empty() && bases.is_empty() {
@@ -59,7 +61,7 @@ impl Reader {
     fn check_level(&self, root: &Path, folders: &[PathBuf]) -> Result<()> {
         let mut inner = Vec::new();
         for folder in folders {
-            let listing = self.list(folder).unwrap_or_default();
+            let listing = self.list(folder, 1).unwrap_or_default();
             if listing.files.iter().any(|file| holds_content(file)) {
                 return Ok(());
             }
@@ -143,16 +145,7 @@ impl Reader {
     ) -> Result<Vec<Group<'static>>> {
         let (mut groups, mut places): (Vec<Group<'_>>, HashMap<String, usize>) = Default::default();
         for table in tables {
-            let rows = read_bounded(table)
-                .and_then(|bytes| parse_manifest(&bytes, &self.options.columns, needs_labels));
-            for mut row in
-                self.tolerate(rows.map_err(|error| error.in_file(table)))?.unwrap_or_default()
-            {
-                row.location.path = table.parent().unwrap_or(table).join(&row.location.path);
-                if self.exclude.is_match(&row.location.path) {
-                    self.log().skipped.push(row.location.path);
-                    continue;
-                }
+            for row in self.tolerate(self.manifest(table, needs_labels))?.unwrap_or_default() {
                 let name = name_of(table, &row);
                 let place = name
                     .clone()
@@ -169,7 +162,46 @@ impl Reader {
         Ok(groups)
     }
 
-    pub(super) fn content_files(&self, root: &Path) -> Result<Vec<Location>> {
+    /// A table's rows, with the paths at which their files are.
+    fn manifest(&self, table: &Path, needs_labels: bool) -> Result<Vec<ManifestRow>> {
+        let Manifest { rows, first_frame, remarks } = read_bounded(table)
+            .and_then(|bytes| {
+                Manifest::parse(&bytes, &self.options.columns, self.options.origin, needs_labels)
+            })
+            .map_err(|error| error.in_file(table))?;
+        remarks.into_iter().for_each(|remark| self.log().remark(table, remark));
+        let shared: Arc<Path> = table.into();
+        let mut sequences: HashMap<PathBuf, Sequence> = HashMap::new();
+        let mut kept = Vec::new();
+        for mut row in rows {
+            let location = &mut row.location;
+            // An absolute path says nothing of what lies below the table but its file.
+            let depth = if location.path.is_absolute() { 1 } else { location.path.iter().count() };
+            location.path = table.parent().unwrap_or(table).join(&location.path);
+            location.row = Some((shared.clone(), row.line));
+            if self.exclude.has(&location.path, depth) {
+                self.log().skipped.push(row.location.path);
+                continue;
+            }
+            if let Some(place) = location.frame.filter(|_| location.path.is_dir()) {
+                if !sequences.contains_key(&location.path) {
+                    sequences.insert(location.path.clone(), self.sequence(&location.path)?);
+                }
+                let sequence = &sequences[&location.path];
+                let found = sequence.frame(place + first_frame, sequence.usual_shift(first_frame));
+                match self
+                    .tolerate(found.map_err(|error| error.on_line(row.line).in_file(table)))?
+                {
+                    Some(file) => location.path = file.to_owned(),
+                    None => continue,
+                }
+            }
+            kept.push(row);
+        }
+        Ok(kept)
+    }
+
+    pub(crate) fn content_files(&self, root: &Path) -> Result<Vec<Location>> {
         let files = self.files(&Location { path: root.to_owned(), ..Location::default() })?;
         let files: Vec<Location> =
             files.into_iter().filter(|file| !file.found || self.is_content(&file.path)).collect();
@@ -177,7 +209,7 @@ impl Reader {
     }
 
     /// Like `holds_content`, and logs what does not.
-    fn is_content(&self, file: &Path) -> bool {
+    pub(crate) fn is_content(&self, file: &Path) -> bool {
         holds_content(file) || {
             self.log().skipped.push(file.to_owned());
             false

@@ -1,12 +1,15 @@
 //! What a reader has to tell the user.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::decode::Complaint;
+use crate::advice::Advice;
 use crate::error::Error;
 
 /// Everything that did not become a frame.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Log {
     /// Inputs that should have been readable and were not.
     pub failures: Vec<Error>,
@@ -14,6 +17,37 @@ pub struct Log {
     pub warnings: Vec<Warning>,
     /// Hidden and excluded entries, and files that are no pictures.
     pub skipped: Vec<PathBuf>,
+    /// How tables were understood.
+    pub remarks: Vec<Remark>,
+}
+
+/// How some files were read, where there is more than one way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The files that were read in this way.
+    pub files: Vec<PathBuf>,
+    /// What was done.
+    pub text: String,
+    /// The option that chooses another way.
+    pub advice: Option<Advice>,
+}
+
+impl Remark {
+    pub(crate) fn new(text: String, advice: Option<Advice>) -> Self {
+        Self { files: Vec::new(), text, advice }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.files[..] {
+            [] => {}
+            [only] => write!(f, "{}: ", only.display())?,
+            [first, others @ ..] => write!(f, "{} and {} more: ", first.display(), others.len())?,
+        }
+        f.write_str(&self.text)
+    }
 }
 
 /// Something that the user may not have meant.
@@ -27,6 +61,18 @@ pub enum Warning {
     Loose { folder: PathBuf, count: usize },
     /// Folders of folders, each taken as one identity or query.
     OnlyFolders(PathBuf),
+    /// A video whose first frames cannot be shown.
+    StartsLate(PathBuf),
+    /// A video with faults that ffmpeg read past.
+    Untidy { video: PathBuf, message: String },
+}
+
+impl Warning {
+    /// The option that would answer it, if there is one.
+    pub fn advice(&self) -> Option<Advice> {
+        let is_optional = matches!(self, Self::LeftOut { why, .. } if *why != LeftOut::Blank);
+        is_optional.then_some(Advice::KeepAll)
+    }
 }
 
 /// Why a picture would only harm its identity.
@@ -39,9 +85,29 @@ pub enum LeftOut {
 }
 
 impl Log {
+    /// Many tables that were read alike get one line.
+    pub(crate) fn remark(&mut self, file: &Path, remark: Remark) {
+        let known = self.remarks.iter().position(|known| known.text == remark.text);
+        let place = known.unwrap_or_else(|| {
+            self.remarks.push(remark);
+            self.remarks.len() - 1
+        });
+        self.remarks[place].files.push(file.to_owned());
+    }
+
+    pub(crate) fn complaint(&mut self, video: &Path, complaint: Complaint) {
+        self.warnings.push(match complaint {
+            Complaint::StartsLate => Warning::StartsLate(video.to_owned()),
+            Complaint::Untidy { message, .. } => {
+                Warning::Untidy { video: video.to_owned(), message }
+            }
+        });
+    }
+
     /// Threads log in any order.
     pub(super) fn sorted(mut self) -> Self {
         self.failures.sort_by_cached_key(Error::to_string);
+        self.failures.dedup_by_key(|failure| failure.to_string());
         self.warnings.sort_by_cached_key(Warning::to_string);
         self.skipped.sort();
         self.skipped.dedup();
@@ -55,14 +121,13 @@ impl fmt::Display for Warning {
             Self::LeftOut { source, why: LeftOut::Blank } => {
                 write!(f, "left out {source}: it is one flat colour")
             }
-            Self::LeftOut { source, why: LeftOut::NearBlack } => write!(
-                f,
-                "left out {source}: it is nearly black beside the others (--keep-all keeps it)"
-            ),
+            Self::LeftOut { source, why: LeftOut::NearBlack } => {
+                write!(f, "left out {source}: it is nearly black beside the others")
+            }
             Self::LeftOut { source, why: LeftOut::OutOfPlace } => {
                 write!(
                     f,
-                    "left out {source}: it has another size than the others, and looks like none of them (--keep-all keeps it)"
+                    "left out {source}: it has another size than the others, and looks like none of them"
                 )
             }
             Self::Loose { folder, count } => {
@@ -71,6 +136,20 @@ impl fmt::Display for Warning {
                     "left out {} directly in {}: each identity is a sub-folder",
                     crate::text::counted(*count, "picture"),
                     folder.display()
+                )
+            }
+            Self::StartsLate(video) => {
+                write!(
+                    f,
+                    "{} starts between keyframes; it is read, and its frames are counted, from the first that can be shown",
+                    video.display()
+                )
+            }
+            Self::Untidy { video, message } => {
+                write!(
+                    f,
+                    "{} has faulty frames, which ffmpeg read past: \"{message}\"",
+                    video.display()
                 )
             }
             Self::OnlyFolders(folder) => {

@@ -3,31 +3,28 @@
 //! A [`Reader`] first turns a folder or a table into [`Group`]s, then reads each as an identity or
 //! a query. One bad file never stops it: the file goes into the [`Log`], and the rest is read.
 
-mod ask;
-mod decode;
-mod export;
+pub(crate) mod cuts;
+pub(crate) mod decode;
+mod exclude;
 mod folder;
-mod gather;
 mod layout;
 mod log;
-
-mod screen;
-mod sets;
+mod sequence;
 mod table;
-mod tracks;
+pub(crate) mod tracked;
 
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use ask::Asked;
 pub use decode::{BasisLayout, PixelOrder, parse_basis, read_basis, read_matrix};
-pub use export::{Exported, export};
-use globset::{Glob, GlobSet, GlobSetBuilder};
-pub use log::{LeftOut, Log, Warning};
-pub use table::{Columns, Detection, ManifestRow, parse_boxes, parse_manifest};
+use exclude::Exclusions;
+pub use log::{LeftOut, Log, Remark, Warning};
+pub use table::{Columns, Detection, ManifestRow, Origin, parse_boxes, parse_manifest};
 
 use crate::error::{Error, Result};
 use crate::frame::{Picture, Region, Settings};
+// Users find these here, beside the reader. Nothing in this module uses them.
+pub use crate::jobs::{Asked, Exported, export};
 use crate::subspace::Subspace;
 
 /// Where some of an identity's or a query's content comes from.
@@ -48,6 +45,10 @@ pub struct Location {
     pub path: PathBuf,
     /// The part of each frame that shows the thing.
     pub region: Option<Region>,
+    /// Which frame of a video or animation, counted from 0. A still picture ignores it.
+    pub frame: Option<usize>,
+    /// The table and the line that said so.
+    pub row: Option<(Arc<Path>, u64)>,
     /// Frames of one track are too alike to test each other.
     pub track: Option<String>,
     /// The light, pose or camera.
@@ -83,16 +84,18 @@ pub struct ReadOptions {
     pub nested: bool,
     /// The pixels of a basis saved as a `(d, D)` matrix.
     pub layout: BasisLayout,
-    /// Headers of a manifest that are not the usual ones.
+    /// Headers of a table that are not the usual ones.
     pub columns: Columns,
+    /// Whether tables count frames and pixels from 0 or from 1. By default each is read as its kind usually is.
+    pub origin: Option<Origin>,
 }
 
 /// Reads identities and queries with one gallery's settings.
 #[derive(Debug)]
 pub struct Reader {
-    settings: Settings,
-    options: ReadOptions,
-    exclude: GlobSet,
+    pub(crate) settings: Settings,
+    pub(crate) options: ReadOptions,
+    exclude: Exclusions,
     log: Mutex<Log>,
 }
 
@@ -100,23 +103,9 @@ impl Reader {
     /// A reader with an empty log.
     pub fn new(settings: Settings, options: ReadOptions) -> Result<Self> {
         settings.check()?;
-        let invalid = |error: globset::Error| {
-            Error::invalid(
-                "the pattern to exclude",
-                format!("{:?}", error.glob().unwrap_or_default()),
-                format!("a glob ({})", error.kind()),
-            )
-        };
-        let mut globs = GlobSetBuilder::new();
-        for pattern in &options.exclude {
-            let pattern = pattern.trim_end_matches('/');
-            globs
-                .add(Glob::new(pattern).map_err(invalid)?)
-                .add(Glob::new(&format!("**/{pattern}")).map_err(invalid)?);
-        }
         Ok(Self {
             settings,
-            exclude: globs.build().map_err(invalid)?,
+            exclude: Exclusions::new(&options.exclude)?,
             options,
             log: Mutex::default(),
         })
@@ -127,12 +116,12 @@ impl Reader {
         std::mem::take(&mut *self.log()).sorted()
     }
 
-    fn log(&self) -> MutexGuard<'_, Log> {
+    pub(crate) fn log(&self) -> MutexGuard<'_, Log> {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Logs a failure, and lets the run go on unless it was interrupted.
-    fn tolerate<T>(&self, result: Result<T>) -> Result<Option<T>> {
+    pub(crate) fn tolerate<T>(&self, result: Result<T>) -> Result<Option<T>> {
         match result {
             Ok(value) => Ok(Some(value)),
             Err(Error::Interrupted) => Err(Error::Interrupted),

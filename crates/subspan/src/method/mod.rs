@@ -8,12 +8,15 @@ mod papers;
 
 use std::fmt;
 
+use crate::advice::Advice;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result, named};
 use crate::limits;
 use crate::projection::Kernel;
 use crate::query::Query;
 use crate::search::Scored;
+use crate::shape::Size;
+use crate::text::counted;
 
 /// The first paper's number of directions in a subspace.
 pub const DEFAULT_RANK: usize = 6;
@@ -110,8 +113,19 @@ impl Options {
 pub enum Note {
     /// The ranks were lowered to `rank`, as they added up to more than the query's `values`.
     RanksCapped { rank: usize, values: usize },
+    /// So many identities are far smaller than the rest, and were enlarged to `size`.
+    Enlarged { enlarged: usize, size: Size },
+    /// So many identities are grey, so all were compared in grey.
+    ComparedInGrey { grey: usize },
     /// Single frames clearly show different identities.
     FramesDisagree,
+}
+
+impl Note {
+    /// The option that would answer it, if there is one.
+    pub fn advice(&self) -> Option<Advice> {
+        matches!(self, Self::FramesDisagree).then_some(Advice::AskEach)
+    }
 }
 
 impl fmt::Display for Note {
@@ -123,11 +137,21 @@ impl fmt::Display for Note {
                     "ranks were capped at {rank}: with only {values} values to compare, any query would match perfectly"
                 )
             }
-            Self::FramesDisagree => {
+            Self::Enlarged { enlarged, size } => {
                 write!(
                     f,
-                    "the frames seem to show different things; to ask about each on its own, use --each or pass them separately"
+                    "enlarged {} to the {size} of the rest; this method is unlikely to name so small a one",
+                    counted(*enlarged, "identity")
                 )
+            }
+            Self::ComparedInGrey { grey } => {
+                write!(
+                    f,
+                    "colour was not used, as this method needs it in all identities, and it is missing in {grey}"
+                )
+            }
+            Self::FramesDisagree => {
+                write!(f, "the frames seem to show different things")
             }
         }
     }

@@ -159,14 +159,15 @@ pub(super) fn similarities(
             return Err(Error::NeedsPictures(options.method.name()));
         }
         let (mut residuals, mut total) = (vec![0.0; catalog.len()], 0.0);
-        for frame in query.frames() {
+        for (frame, &votes) in query.frames().iter().zip(query.votes()) {
+            let votes = f64::from(votes);
             let w = Essential::of(frame)?.0;
             let collections = &by_length[lengths.partition_point(|&length| length < w.len())].0;
             residuals
                 .iter_mut()
                 .zip(collections)
-                .for_each(|(sum, collection)| *sum += collection.residual(&w));
-            total += norm(&w);
+                .for_each(|(sum, collection)| *sum += votes * collection.residual(&w));
+            total += votes * norm(&w);
         }
         Ok(residuals.iter().map(|residual| 1.0 - residual / total.max(f64::MIN_POSITIVE)).collect())
     };
@@ -185,9 +186,9 @@ fn collections(
     length: usize,
     rank: Option<usize>,
 ) -> Result<std::sync::Arc<Collections>> {
-    catalog.cache.get_or_build((catalog.roster.fingerprint, length, rank), || {
+    catalog.cache.get_or_build(catalog.on_gallery(), (length, rank), || {
         let all = parallel::map("preparing", 0..catalog.len(), |index| {
-            let vectors = catalog.cache.get_or_build(catalog.entry(index).digest, || {
+            let vectors = catalog.cache.get_or_build(catalog.on_identity(index), (), || {
                 let identity = catalog.identity(index, usize::MAX)?;
                 parallel::map("preparing", identity.samples(), |sample| {
                     Essential::of(&sample.frame())

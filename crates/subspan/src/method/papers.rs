@@ -58,16 +58,10 @@ pub(super) fn rank(
     let mut rankings = Vec::new();
     for (form, positions) in by_form {
         let stranger_form = Form { count: form.count.min(STRANGER_FRAMES), ..form };
-        let key = (
-            catalog.roster.fingerprint,
-            stranger_form,
-            options.method,
-            options.kernel,
-            options.rank,
-            options.center,
-        );
-        let strangers =
-            catalog.cache.get_or_build(key, || calibrate(catalog, stranger_form, options))?;
+        let key = (stranger_form, options.method, options.kernel, options.rank, options.center);
+        let strangers = catalog.cache.get_or_build(catalog.on_gallery(), key, || {
+            calibrate(catalog, stranger_form, options)
+        })?;
         for positions in positions.chunks(1 + SCORES_AT_ONCE / catalog.len()) {
             let batch: Vec<&Query> = positions.iter().map(|&position| queries[position]).collect();
             let Similarities { rows, note } = similarities(catalog, form, &batch, options)?;
@@ -115,7 +109,7 @@ fn calibrate(catalog: Catalog<'_>, form: Form, options: &Options) -> Result<Lead
                     .iter()
                     .take(form.count)
                     .map(|sample| sample.frame().conformed(form.shape, options.kernel));
-                Content::Frames(shrunk.collect())
+                Content::frames(shrunk.collect())
             }
         };
         strangers.push(Query { content, frames_read: form.count, size: form.shape.size });

@@ -220,9 +220,9 @@ impl Report {
 impl Thumbnail {
     /// Holds at most `most` pixels a side, and is shown in the proportions that the frame first had.
     fn of(frame: &Frame, caption: String, most: usize) -> Result<Self> {
-        let (native, size) = (frame.native_size(), frame.size().capped(Size::new(most, most)));
+        let native = frame.native_size();
         let data = base64::engine::general_purpose::STANDARD
-            .encode(frame.resized(size, Kernel::Area).to_png()?);
+            .encode(frame.capped(most, Kernel::Area).to_png()?);
         Ok(Self {
             caption,
             data,

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::{Edit, Store, refingerprint};
 use crate::catalog::{Derived, Records};
+use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::identity::{Digest, Entry, Identity};
+use crate::identity::{Entry, Identity, Outline};
 
 type Held = (Entry, Arc<Identity>);
 
@@ -32,6 +33,10 @@ impl MemoryStore {
 impl Store for MemoryStore {
     fn read(&self) -> Result<Box<dyn Records + '_>> {
         Ok(Box::new(self))
+    }
+
+    fn detached(&self) -> Result<Box<dyn Records + '_>> {
+        self.read()
     }
 
     fn edit(&mut self) -> Result<Box<dyn Edit + '_>> {
@@ -89,8 +94,17 @@ impl Edit for MemoryEdit<'_> {
         Ok(self.identities.get(label).map(|(entry, _)| entry.clone()))
     }
 
-    fn put(&mut self, _: Option<&Entry>, new: Entry, identity: Identity) -> Result<()> {
-        self.set(new.label.clone(), Some((new, Arc::new(identity))));
+    fn outline(&self, entry: &Entry) -> Result<Outline> {
+        Ok(self.identity(entry, usize::MAX)?.outline())
+    }
+
+    fn add(&mut self, old: Option<&Entry>, new: Entry, mut added: Identity) -> Result<()> {
+        if let (Some(old), Identity::Samples(samples)) = (old, &mut added) {
+            // The pixels are shared, not copied.
+            samples.extend_from_slice(self.identity(old, usize::MAX)?.samples());
+            samples.sort_by_key(|sample| sample.digest);
+        }
+        self.set(new.label.clone(), Some((new, Arc::new(added))));
         Ok(())
     }
 

@@ -6,15 +6,17 @@ mod sqlite;
 
 pub(crate) use memory::MemoryStore;
 #[cfg(feature = "store")]
-pub(crate) use sqlite::SqliteStore;
+pub(crate) use sqlite::{SqliteStore, from_bytes, to_bytes};
 
 use crate::catalog::{Derived, Records};
 use crate::error::Result;
-use crate::identity::{Entry, Identity};
+use crate::identity::{Entry, Identity, Outline};
 
 pub(crate) trait Store: Send + Sync {
     /// The present state, which does not change while the result lives.
     fn read(&self) -> Result<Box<dyn Records + '_>>;
+    /// The same, holding no lock: it may be read while another store is being changed.
+    fn detached(&self) -> Result<Box<dyn Records + '_>>;
     /// Starts a change. Dropping it uncommitted leaves the old state whole.
     fn edit(&mut self) -> Result<Box<dyn Edit + '_>>;
     /// Leaves no trace of what was deleted.
@@ -24,8 +26,9 @@ pub(crate) trait Store: Send + Sync {
 /// One transaction. As [`Records`] it shows the state with its own changes.
 pub(crate) trait Edit: Records {
     fn find(&self, label: &str) -> Result<Option<Entry>>;
-    /// Stores an identity. `old` is its present entry, all of whose samples `identity` still has.
-    fn put(&mut self, old: Option<&Entry>, new: Entry, identity: Identity) -> Result<()>;
+    fn outline(&self, entry: &Entry) -> Result<Outline>;
+    /// Adds a basis, or samples that the identity lacks. `old` is its present entry, and `new` its next.
+    fn add(&mut self, old: Option<&Entry>, new: Entry, added: Identity) -> Result<()>;
     fn rename(&mut self, old: &Entry, new: Entry) -> Result<()>;
     fn delete(&mut self, old: &Entry) -> Result<()>;
     /// The place for derived data, if this store keeps any.

@@ -133,6 +133,37 @@ fn equal_frames_count_as_one() {
 }
 
 #[test]
+fn equal_frames_keep_their_vote() {
+    let gallery = gallery(0..8, 3, 1);
+    let still = track(1, &[12], 1).remove(0);
+    for (repeats, others) in [(98, 2), (3000, 600)] {
+        let frames = [vec![still.clone(); repeats], track(2, &vec![12; others], 1)].concat();
+        let answers = ask(&gallery, &[frames, vec![still.clone()]]);
+        assert_eq!(answers[0].label.as_deref(), Some("1"));
+        assert!(answers[0].confidence <= answers[1].confidence);
+    }
+    let options = Options { method: Method::Msm, rank: Some(1), ..Options::default() };
+    let frames = [vec![still; 98], track(2, &[12; 2], 1)].concat();
+    assert_eq!(ask_with(&gallery, &[frames], &options)[0].matches[0].label, "1");
+}
+
+#[test]
+fn one_tiny_identity_does_not_shrink_the_others() {
+    let queries = tracks(0..12, &[12, 12], 1);
+    for method in [Method::Msm, Method::Hallucinate, Method::Naive] {
+        let options = Options { method, ..Options::default() };
+        let mut gallery = gallery(0..12, 4, 1);
+        let before = ask_with(&gallery, &queries, &options);
+        let tiny = Identity::from_frames(&[shrunk(&scene(99, 0, 1), 3)]);
+        gallery.enroll_many([("tiny".to_owned(), tiny)]).unwrap();
+        for (before, after) in before.iter().zip(ask_with(&gallery, &queries, &options)) {
+            assert!(after.matches[..2].contains(&before.matches[0]), "{method}");
+            assert!(matches!(after.note, Some(Note::Enlarged { enlarged: 1, .. })));
+        }
+    }
+}
+
+#[test]
 fn a_few_bad_frames_do_not_change_the_answer() {
     let (gallery, mut rng) = (gallery(0..20, 4, 1), fastrand::Rng::with_seed(2));
     let spoilt: Vec<Vec<Frame>> = (0..20)

@@ -21,6 +21,12 @@ fn every_spelling_of_a_manifest_gives_the_same_row() {
         ),
         ("My parts\n\nfile\tclass\tx\ty\twidth\theight\nd/é.png\t 7 \t5\t6\t20\t24.5\n", ""),
         ("image, label, cx, cy, w, h\r\"d/é.png\", \"7\", 15, 18.25, 20, 24.5\r", ""),
+        ("path,label,startX,startY,endX,endY\nd/é.png,7,5,6,25,30.5", ""),
+        ("path,label,width,height,face_x,face_y,face_w,face_h\nd/é.png,7,99,99,5,6,20,24.5", ""),
+        ("path,label,xstart,ystart,xend,yend\nd/é.png,7,5,6,25,30.5", ""),
+        ("Filename;Annotation tag;Upper left corner X;Upper left corner Y;Lower right corner X;Lower right corner Y;Origin track\nd/é.png;7;5;6;25;30.5;a", ""),
+        ("path,x,y,width,height,confidence,class,detection_id\nd/é.png,15,18.25,20,24.5,0.9,7,f0", ""),
+        ("path,label,x,y,width,height\nd/é.png,7,15,18.25,20,24.5", "cx=x,cy=y"),
         ("Bild,Teil,A,B,C,D\nd/é.png,7,5,6,20,24.5\n", "path=Bild,label=Teil,x1=A,y1=B,w=C,h=D"),
     ] {
         let rows = manifest(text, columns).unwrap();
@@ -52,9 +58,13 @@ fn an_unclear_or_faulty_manifest_names_the_cause() {
         ("path,label,x0,y0,x1,y1\na,b,1,2,3,4", "leave it unclear"),
         ("path,label,bbox\na,b,1 2 3 4", "leave it unclear"),
         ("path,label,cx,cy,w,h\na,b,0.5,0.5,0.2,0.1", "not fractions"),
+        ("path,label,cx,cy,w,h\na,b,0.5,0.5,0.2,0.1\na,b,0.5,0.5,1.000001,0.1", "not fractions"),
+        ("path,label,face_x,face_y,eye_w,eye_h\na,b,1,2,3,4", "leave it unclear"),
+        ("path,label,x1,y1,x2,y2\na,b,50,50,9,9\na,b,60,60,9,9", "corners and sizes confused"),
+        ("a.png,b\npath,label\nc.png,d", "line 1: this row of data stands above"),
         ("path;label;x1;y1;x2;y2\na;b;1;2;1,234;40", "thousands or decimals"),
         ("path,label,x1,y1,x2,y2\n\na,b,1,2,NaN,4", "line 3"),
-        ("path,part\na,b", "--columns label=HEADER"),
+        ("path,part\na,b", "no label column"),
         ("path,label\na,b,c", "3 cells where 2"),
         ("path,label\na,\"b\nc,d\n", "quote is opened"),
         ("path,label\n", "no rows"),
@@ -79,7 +89,9 @@ fn every_spelling_of_a_box_file_gives_the_same_box() {
         "3;8;6;7;20;24,5;1",
         "3,8,６,7,20,２４．５",
         "frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n3,8,6,7,20,24.5,1,-1,-1,-1",
-        "id,frame,x1,y1,x2,y2\n8,3,6,7,26,31.5",
+        "id,frame,x1,y1,x2,y2\n8,3,5,6,25,30.5",
+"Camera 3, run 2\n# 1,2,3\n3,8,6,7,20,24.5",
+"# frame,id,left,top,width,height\n3,8,6,7,20,24.5",
     ] {
         let found = parse_boxes(text.as_bytes()).unwrap();
         assert_eq!(
@@ -92,10 +104,12 @@ fn every_spelling_of_a_box_file_gives_the_same_box() {
 
 #[test]
 fn a_faulty_box_file_names_the_line() {
-    for row in ["2,1,5,5,9", "2,1,5,5,-9,9", "2.5,1,5,5,9,9", "2,1,5,five,9,9", "9999999,1,5,5,9,9"]
+    for row in ["2,1,5,5,9", "2,1", "2,1,a,b,c,d", "2;1;5;5;9;9", "2.5,1,5,5,9,9", "2,1,5,five,9,9", "9999999,1,5,5,9,9"]
     {
-        let message =
-            parse_boxes(format!("1,1,5,5,9,9\n{row}\n").as_bytes()).unwrap_err().to_string();
-        assert!(message.starts_with("line 2"), "{message}");
+        const GOOD: &str = "1,1,5,5,9,9,1";
+        for (line, text) in [(1, format!("{row}\n{GOOD}\n")), (2, format!("{GOOD}\n{row}\n"))] {
+            let message = parse_boxes(text.as_bytes()).unwrap_err().to_string();
+            assert!(message.starts_with(&format!("line {line}")), "{message}");
+        }
     }
 }

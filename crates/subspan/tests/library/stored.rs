@@ -1,7 +1,7 @@
 //! Gallery files: every released format opens, and damage is never a wrong answer.
 
 use subspan::{
-    Background, Error, Frame, Gallery, GalleryFault, Identity, Matrix, Sample, Settings, Size,
+    Background, Error, Frame, Gallery, GalleryFault, Identity, Matrix, Method, Options, Sample, Settings, Size,
     Subspace,
 };
 
@@ -41,6 +41,29 @@ fn everything(gallery: &Gallery) -> subspan::Result<Vec<(String, Identity)>> {
         .collect()
 }
 
+/// A file's format, and every column of its tables and indexes.
+fn layout(path: &std::path::Path) -> String {
+    let sql = "SELECT (SELECT user_version FROM pragma_user_version) || group_concat(line) FROM (
+        SELECT t.name || c.cid || c.name || c.type || c.\"notnull\" || c.pk AS line
+            FROM sqlite_schema t, pragma_table_info(t.name) c
+        UNION SELECT t.name || c.seqno || c.name FROM sqlite_schema t, pragma_index_info(t.name) c
+        ORDER BY line)";
+    rusqlite::Connection::open(path).unwrap().query_row(sql, [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn adding_a_picture_reads_none_of_the_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("g");
+    let mut gallery = gallery(0..1, 5, 1).save(&path).unwrap();
+    // Reading any of these pixels would fail their checksum.
+    let spoil = "UPDATE sample SET levels = zeroblob(length(levels))";
+    rusqlite::Connection::open(&path).unwrap().execute(spoil, []).unwrap();
+    let enrolled = gallery.enroll_many([identity(0, 6, 1)]).unwrap();
+    assert_eq!((enrolled.samples, enrolled.duplicates), (1, 5));
+    assert!(gallery.identity("0").is_err());
+}
+
 #[test]
 fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
     let mut expected = Gallery::with_settings(SETTINGS).unwrap();
@@ -53,7 +76,15 @@ fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
         (gallery.settings(), everything(&gallery).unwrap()),
         (SETTINGS, everything(&expected).unwrap())
     );
+    let options = Options { method: Method::Msm, ..Options::default() };
+    let asked = ask_with(&gallery, &[gallery.identity("grey").unwrap().frames()], &options);
+    assert_eq!(asked[0].matches[0].label, "grey");
+    assert_eq!(std::fs::read(&path).unwrap(), FORMAT_1, "asking wrote to it");
+
     assert_eq!(gallery.enroll_many(contents()).unwrap().duplicates, 3);
+    expected.save(folder.path().join("new")).unwrap();
+    assert_eq!(layout(&path), layout(&folder.path().join("new")));
+    assert_eq!(everything(&Gallery::open(&path).unwrap()).unwrap(), everything(&expected).unwrap());
     gallery.remove(&["basis"]).unwrap();
     assert_eq!(
         ask(&gallery, &[gallery.identity("grey").unwrap().frames()])[0].matches[0].label,

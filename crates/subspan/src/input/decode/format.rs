@@ -5,7 +5,7 @@ use std::path::Path;
 use image::ImageFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::input) enum Format {
+pub(crate) enum Format {
     Raster(ImageFormat),
     Tiff,
     Video,
@@ -17,9 +17,14 @@ pub(in crate::input) enum Format {
 
 const PICTURES: &[&str] = &[
     "png", "apng", "jpg", "jpeg", "jpe", "jfif", "gif", "bmp", "tif", "tiff", "webp", "pbm", "pgm",
-    "ppm", "pnm", "pam", "heic", "heif", "avif", "jp2", "jxl", "svg", "tga", "npy", "mp4", "m4v",
-    "mov", "mkv", "webm", "avi", "mpg", "mpeg", "wmv", "flv", "mts", "y4m",
+    "ppm", "pnm", "pam", "heic", "heif", "avif", "jp2", "jxl", "svg", "tga", "npy",
 ];
+const VIDEOS: &[&str] = &[
+    "mp4", "m4v", "mov", "mkv", "webm", "avi", "mpg", "mpeg", "wmv", "flv", "mts", "m2ts", "y4m",
+    "mxf", "dav",
+];
+/// Streams that may begin anywhere, and so have no signature. Other kinds of file share these names.
+const STREAMS: &[&str] = &["ts", "h264", "264", "h265", "265", "hevc", "ogv", "mjpeg", "mjpg"];
 /// These are TIFF files whose first page is only a preview.
 const CAMERA_RAW: &[&str] = &["cr2", "nef", "arw", "dng", "orf", "rw2", "pef", "raf"];
 
@@ -30,8 +35,13 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// Whether the name promises a picture, so that anything else in the file is a fault.
-pub(in crate::input) fn has_picture_extension(path: &Path) -> bool {
-    has_extension(path, PICTURES)
+pub(crate) fn has_picture_extension(path: &Path) -> bool {
+    has_extension(path, PICTURES) || has_extension(path, VIDEOS)
+}
+
+/// Whether the name promises a single picture, and no animation or video.
+pub(crate) fn has_still_extension(path: &Path) -> bool {
+    has_extension(path, &["png", "jpg", "jpeg", "bmp", "pgm", "ppm"])
 }
 
 impl Format {
@@ -86,6 +96,9 @@ impl Format {
                     b"\0\0\x01\xba",
                     b"\0\0\x01\xb3",
                     b"DKIF",
+                    b"\x06\x0e\x2b\x34", // MXF
+                    b"IMKH",             // Hikvision
+                    b"DHAV",             // Dahua
                     b"\xff\xd8\xff",
                 ],
             ) =>
@@ -95,8 +108,9 @@ impl Format {
             _ if at(0, b"RIFF") && at(8, b"AVI ") || packets(0, 188) || packets(4, 192) => {
                 Self::Video
             }
-            _ if any(0, &[b"\0\0\0\x01", b"OggS"])
-                && has_extension(path, &["h264", "264", "h265", "hevc", "ogv"]) =>
+            // Never text, which ffmpeg would draw as a video or follow as a playlist.
+            _ if head.contains(&0)
+                && (has_extension(path, VIDEOS) || has_extension(path, STREAMS)) =>
             {
                 Self::Video
             }

@@ -1,20 +1,24 @@
 //! One file to its pictures or its basis.
 
+mod complaints;
 mod format;
 mod jpeg;
 mod npy;
+pub(crate) mod png;
 mod raster;
 mod tiff;
+mod tiff_labels;
 mod video;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(super) use format::{Format, has_picture_extension};
-pub(super) use npy::write_basis;
+pub(crate) use complaints::Complaint;
+pub(crate) use format::{Format, has_picture_extension, has_still_extension};
+pub(crate) use npy::write_basis;
 pub use npy::{BasisLayout, PixelOrder, parse_basis, read_basis, read_matrix};
 
 use crate::error::{Error, FileFault, Result};
@@ -30,35 +34,67 @@ const HEAD_BYTES: usize = 1 << 15;
 /// Pictures that take more than this are decoded one at a time, however many threads there are.
 const HUGE_BYTES: usize = 1 << 27;
 
+/// The path that means standard input.
+const STANDARD_INPUT: &str = "-";
+
 /// A file whose first bytes have been read.
-pub(super) struct Opened<'a> {
+pub(crate) struct Opened<'a> {
     path: &'a Path,
-    file: File,
+    rest: Box<dyn Read + Send>,
+    /// `None` for a pipe.
+    length: Option<u64>,
     head: Vec<u8>,
     pub format: Format,
 }
 
+/// Whether `path` can be read only once.
+pub(crate) fn is_pipe(path: &Path) -> bool {
+    path == Path::new(STANDARD_INPUT)
+        || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+fn open(path: &Path) -> Result<(Box<dyn Read + Send>, Option<u64>)> {
+    if path == Path::new(STANDARD_INPUT) {
+        return Ok((Box::new(std::io::stdin()), None));
+    }
+    let file = File::open(path)?;
+    let found = file.metadata()?;
+    Ok((Box::new(file), found.is_file().then_some(found.len())))
+}
+
 impl<'a> Opened<'a> {
     pub fn new(path: &'a Path) -> Result<Self> {
-        let (mut file, mut head) = (File::open(path)?, Vec::with_capacity(HEAD_BYTES));
-        file.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
-        Ok(Self { path, file, format: Format::of(&head, path), head })
+        let (mut rest, length) = open(path)?;
+        let mut head = Vec::with_capacity(HEAD_BYTES);
+        rest.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+        let format = match Format::of(&head, path) {
+            // A pipe has no name to tell a camera's stream from a single JPEG, and ffmpeg reads both.
+            Format::Raster(image::ImageFormat::Jpeg) if length.is_none() => Format::Video,
+            format => format,
+        };
+        Ok(Self { path, rest, length, head, format })
     }
 
-    /// Passes each frame to `sink`, upright.
-    pub fn decode(mut self, sink: Sink<'_>) -> Result<()> {
-        let (mut frames, mut pixels) = (0, 0);
+    /// Passes each frame to `sink`, upright. Returns what was wrong with a video that could be read.
+    pub fn decode(mut self, sink: Sink<'_>) -> Result<Option<Complaint>> {
+        let mut frames = 0;
+        let mut pixels = 0;
         let is_video = self.format == Format::Video;
         let counted: Sink<'_> = &mut |picture| {
-            (frames, pixels) =
-                (frames + 1, pixels + if is_video { 0 } else { picture.size().pixels() });
+            frames += 1;
+            pixels += if is_video { 0 } else { picture.size().pixels() as u64 };
             limits::check("the number of frames", frames, limits::FRAMES)?;
-            limits::check("the number of pixels in all frames", pixels, limits::ANIMATION_PIXELS)?;
+            limits::check_wide(
+                "the number of pixels in all frames",
+                pixels,
+                limits::ANIMATION_PIXELS,
+            )?;
             crate::parallel::checkpoint("reading frames", frames, 0)?;
             sink(picture)
         };
+        let mut complaint = None;
         match self.format {
-            Format::Video => video::decode(self.path, counted)?,
+            Format::Video => complaint = self.decode_video(counted)?,
             Format::Raster(format) => self.guarded(format.extensions_str()[0], |bytes| {
                 raster::decode(bytes, format, counted)
             })?,
@@ -68,7 +104,33 @@ impl<'a> Opened<'a> {
             Format::Other if self.head.is_empty() => return Err(FileFault::Empty.into()),
             Format::Other => return Err(FileFault::NotAnImage.into()),
         }
-        if frames == 0 { Err(Error::NoPictures) } else { Ok(()) }
+        if frames == 0 { Err(Error::NoPictures) } else { Ok(complaint) }
+    }
+
+    fn decode_video(self, sink: Sink<'_>) -> Result<Option<Complaint>> {
+        let Some(length) = self.length else {
+            return video::decode(
+                video::Input::Stream(Box::new(Cursor::new(self.head).chain(self.rest))),
+                sink,
+            );
+        };
+        let complaint = video::decode(video::Input::File(self.path), sink)?;
+        // Bare JPEG frames have no container to say that the last one is incomplete.
+        if complaint.is_some()
+            && self.head.starts_with(b"\xff\xd8")
+            && !ends_like_a_jpeg(self.path)?
+        {
+            return Err(FileFault::CutShort(length as usize).into());
+        }
+        Ok(complaint)
+    }
+
+    /// The whole file.
+    pub fn bytes(&mut self) -> Result<&mut [u8]> {
+        if self.head.len() == HEAD_BYTES {
+            read_rest(&mut self.rest, self.length, &mut self.head)?;
+        }
+        Ok(&mut self.head)
     }
 
     /// Runs a decoder on the whole file. One that panics on a damaged file fails only that file.
@@ -77,26 +139,36 @@ impl<'a> Opened<'a> {
         format: &'static str,
         decode: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<()> {
-        if self.head.len() == HEAD_BYTES {
-            limits::check(
-                "the file's size in bytes",
-                self.file.metadata()?.len() as usize,
-                limits::BYTES,
-            )?;
-            self.file.read_to_end(&mut self.head)?;
-        }
-        catch_unwind(AssertUnwindSafe(|| decode(&mut self.head)))
+        let bytes = self.bytes()?;
+        catch_unwind(AssertUnwindSafe(|| decode(bytes)))
             .unwrap_or_else(|_| Err(damaged(format, "its decoder gave up")))
     }
 }
 
+fn ends_like_a_jpeg(path: &Path) -> Result<bool> {
+    /// Webcams pad their frames.
+    const PADDING: i64 = 64;
+    let mut file = File::open(path)?;
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::End(-PADDING))?;
+    file.read_to_end(&mut tail)?;
+    Ok(tail.ends_with(&[0; 8]) || memchr::memmem::find(&tail, b"\xff\xd9").is_some())
+}
+
 /// Reads a whole table or basis.
-pub(super) fn read_bounded(path: &Path) -> Result<Vec<u8>> {
-    let file = File::open(path)?;
-    limits::check("the file's size in bytes", file.metadata()?.len() as usize, limits::BYTES)?;
+pub(crate) fn read_bounded(path: &Path) -> Result<Vec<u8>> {
+    let (mut file, length) = open(path)?;
     let mut bytes = Vec::new();
-    file.take(limits::BYTES as u64).read_to_end(&mut bytes)?;
+    read_rest(&mut file, length, &mut bytes)?;
     Ok(bytes)
+}
+
+fn read_rest(file: &mut dyn Read, length: Option<u64>, bytes: &mut Vec<u8>) -> Result<()> {
+    const WHAT: &str = "the file's size in bytes";
+    limits::check_wide(WHAT, length.unwrap_or(0), limits::BYTES as u64)?;
+    bytes.reserve((length.unwrap_or(0) as usize).saturating_sub(bytes.len()));
+    file.take(limits::BYTES as u64 + 1).read_to_end(bytes)?;
+    limits::check(WHAT, bytes.len(), limits::BYTES)
 }
 
 /// Checks a header's claims before anything is allocated. Hold the result while decoding.
@@ -108,6 +180,6 @@ fn admit(size: Size, bytes_a_pixel: usize) -> Result<Option<MutexGuard<'static, 
     Ok((bytes > HUGE_BYTES).then(|| HUGE.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
-fn damaged(format: &'static str, detail: impl ToString) -> Error {
+pub(crate) fn damaged(format: &'static str, detail: impl ToString) -> Error {
     FileFault::Damaged { format, detail: detail.to_string() }.into()
 }

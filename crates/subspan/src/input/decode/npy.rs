@@ -6,7 +6,7 @@ use std::path::Path;
 use npyz::{DType, NpyFile, Order, WriterBuilder};
 
 use super::{damaged, read_bounded};
-use crate::algebra::Matrix;
+use crate::algebra::{Matrix, norm};
 use crate::error::{Error, FileFault, Result, named};
 use crate::shape::Shape;
 use crate::subspace::Subspace;
@@ -89,7 +89,16 @@ pub fn read_basis(path: &Path, layout: BasisLayout) -> Result<Subspace> {
 /// Reads a basis from the bytes of a `.npy` file.
 pub fn parse_basis(bytes: &[u8], layout: BasisLayout) -> Result<Subspace> {
     let (axes, values) = parse(bytes)?;
+    if is_picture(&axes, &values) {
+        return Err(FileFault::PictureAsBasis(axes).into());
+    }
     layout.subspace(&axes, values)
+}
+
+/// Whether the last axis counts channels. A real basis so narrow has directions of unit length.
+fn is_picture(axes: &[usize], values: &[f64]) -> bool {
+    let is_unit = |direction: &[f64]| (norm(direction) - 1.0).abs() < 1e-4;
+    matches!(*axes, [_, width @ (1..), channels @ 1..=4] if !values.chunks(width * channels).all(is_unit))
 }
 
 /// Reads a two-dimensional array, such as a projection matrix.
@@ -174,7 +183,7 @@ fn fortran_index(axes: &[usize], mut index: usize) -> usize {
 }
 
 /// Writes `(rank, h, w)` or `(rank, h, w, 3)` in float64.
-pub(in crate::input) fn write_basis(subspace: &Subspace, out: impl Write) -> Result<()> {
+pub(crate) fn write_basis(subspace: &Subspace, out: impl Write) -> Result<()> {
     let axes: Vec<u64> = [subspace.rank()]
         .into_iter()
         .chain(subspace.shape().axes())

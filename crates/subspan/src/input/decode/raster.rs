@@ -3,16 +3,18 @@
 use std::io::{Cursor, ErrorKind};
 
 use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
-use image::metadata::Orientation;
 use image::{
     AnimationDecoder, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
 };
 
-use super::{Sink, admit, damaged, jpeg};
+use super::{Sink, admit, damaged, jpeg, png};
 use crate::error::{Error, FileFault, Result};
 use crate::frame::{Channels, Picture, Values};
 use crate::limits;
 use crate::shape::Size;
+
+/// EXIF's code, from 1 to 8.
+type Orientation = u8;
 
 /// An animation's decoder holds a canvas, the previous canvas and the frame, all in RGBA.
 const ANIMATION_BYTES_A_PIXEL: usize = 12;
@@ -25,10 +27,12 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat, sink: Sink<'_>) -> Resul
         ImageFormat::Png => {
             let mut decoder =
                 PngDecoder::with_limits(Cursor::new(bytes), limits).map_err(explain)?;
+            // The decoder stops at the pixels, and EXIF may follow them.
+            let exif = png::find_chunk(bytes, b"eXIf").map(|(exif, _)| exif);
+            let header = (header(&mut decoder).0, orientation(exif.unwrap_or_default()));
             if !decoder.is_apng().map_err(explain)? {
-                return still(decoder, sink, &explain);
+                return still(header, decoder, sink, &explain);
             }
-            let header = header(&mut decoder);
             animation(header, || Ok(decoder.apng()?.into_frames()), sink, &explain)
         }
         ImageFormat::Gif => {
@@ -45,37 +49,42 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat, sink: Sink<'_>) -> Resul
             mut decoder if decoder.has_animation() => {
                 animation(header(&mut decoder), || Ok(decoder.into_frames()), sink, &explain)
             }
-            decoder => still(decoder, sink, &explain),
+            mut decoder => still(header(&mut decoder), decoder, sink, &explain),
         },
         _ => {
             if format == ImageFormat::Jpeg {
                 jpeg::check(bytes)?;
             }
-            still(
-                ImageReader::with_format(Cursor::new(bytes), format)
-                    .into_decoder()
-                    .map_err(explain)?,
-                sink,
-                &explain,
-            )
+            let reader = ImageReader::with_format(Cursor::new(bytes), format);
+            let mut decoder = reader.into_decoder().map_err(explain)?;
+            still(header(&mut decoder), decoder, sink, &explain)
         }
     }
 }
 
 fn header(decoder: &mut dyn ImageDecoder) -> (Size, Orientation) {
     let (width, height) = decoder.dimensions();
-    // Some programs write WebP's EXIF with JPEG's prefix, which the decoder does not expect.
     let exif = decoder.exif_metadata().ok().flatten().unwrap_or_default();
-    let orientation = Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif));
-    (Size::new(height as usize, width as usize), orientation.unwrap_or(Orientation::NoTransforms))
+    (Size::new(height as usize, width as usize), orientation(&exif))
+}
+
+fn orientation(exif: &[u8]) -> Orientation {
+    // Some programs write JPEG's prefix in other formats too.
+    let exif = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
+    let read = exif::Reader::new().continue_on_error(true).read_raw(exif.to_vec());
+    let fields = read.or_else(|error| error.distill_partial_result(drop)).ok();
+    let code = fields.and_then(|fields| {
+        fields.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)
+    });
+    code.and_then(|code| code.try_into().ok()).unwrap_or(1)
 }
 
 fn still(
-    mut decoder: impl ImageDecoder,
+    (size, orientation): (Size, Orientation),
+    decoder: impl ImageDecoder,
     sink: Sink<'_>,
     explain: &dyn Fn(ImageError) -> Error,
 ) -> Result<()> {
-    let (size, orientation) = header(&mut decoder);
     let _turn = admit(size, decoder.color_type().bytes_per_pixel().into())?;
     emit(DynamicImage::from_decoder(decoder).map_err(explain)?, orientation, sink)
 }
@@ -129,7 +138,7 @@ fn emit(image: DynamicImage, orientation: Orientation, sink: Sink<'_>) -> Result
             );
         }
     };
-    sink(Picture::new(size, channels, values)?.with_orientation(orientation.to_exif()))
+    sink(Picture::new(size, channels, values)?.with_orientation(orientation))
 }
 
 fn explain(error: ImageError, format: ImageFormat, length: usize) -> Error {

@@ -6,28 +6,36 @@ use tiff::decoder::{BufferLayoutPreference, ChunkType, Decoder, DecodingResult, 
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
+use super::tiff_labels::{Relabelled, relabel_as_grey};
 use super::{Sink, admit, damaged};
 use crate::error::{Error, FileFault, Result};
-use crate::frame::{Channels, Picture, Values};
+use crate::frame::{Channels, Picture, Values, with_values};
 use crate::limits;
 use crate::shape::Size;
+
+/// Bits of a page's `NewSubfileType`.
+const THUMBNAIL: u32 = 1;
+const MASK: u32 = 4;
+/// Values of `ExtraSamples`. Any other channel is data of some other kind.
+const PREMULTIPLIED_ALPHA: u16 = 1;
+const PLAIN_ALPHA: u16 = 2;
 
 type Pages<'a> = Decoder<Cursor<&'a [u8]>>;
 
 pub(super) fn decode(bytes: &mut [u8], sink: Sink<'_>) -> Result<()> {
-    let palettes = relabel_palettes_as_grey(bytes).unwrap_or_default();
+    let relabelled = relabel_as_grey(bytes);
     let explain = |error| explain(error, bytes.len());
     let mut limits = Limits::default();
     (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (limits::BYTES, limits::BYTES);
     let mut pages = Decoder::new(Cursor::new(&*bytes)).map_err(explain)?.with_limits(limits);
     for page in 0.. {
-        let is_thumbnail = page > 0
-            && pages
-                .find_tag_unsigned::<u32>(Tag::NewSubfileType)
-                .map_err(explain)?
-                .is_some_and(|kind| kind & 1 == 1);
-        if !is_thumbnail {
-            read_page(&mut pages, palettes.binary_search(&page).is_ok(), sink, &explain)?;
+        let kind =
+            pages.find_tag_unsigned::<u32>(Tag::NewSubfileType).map_err(explain)?.unwrap_or(0);
+        let meaning = relabelled.get(&page).copied();
+        let is_accessory =
+            page > 0 && (kind & (THUMBNAIL | MASK) != 0 || meaning == Some(Relabelled::Mask));
+        if !is_accessory {
+            read_page(&mut pages, meaning, sink, &explain)?;
         }
         if !pages.more_images() {
             break;
@@ -39,12 +47,13 @@ pub(super) fn decode(bytes: &mut [u8], sink: Sink<'_>) -> Result<()> {
 
 fn read_page(
     pages: &mut Pages<'_>,
-    has_palette: bool,
+    meaning: Option<Relabelled>,
     sink: Sink<'_>,
     explain: &dyn Fn(TiffError) -> Error,
 ) -> Result<()> {
+    let has_palette = meaning == Some(Relabelled::Palette);
     let (width, height) = pages.dimensions().map_err(explain)?;
-    let (size, colour) =
+    let (size, mut colour) =
         (Size::new(height as usize, width as usize), pages.colortype().map_err(explain)?);
     let (count, bits) = (usize::from(colour.num_samples()), usize::from(colour.bit_depth()));
     // Anything but plain grey or RGB is converted through floats.
@@ -56,11 +65,17 @@ fn read_page(
     let mut tag = |tag: Tag| {
         pages.find_tag_unsigned_vec::<u16>(tag).map(Option::unwrap_or_default).map_err(explain)
     };
-    let (orientation, is_premultiplied) = (
-        tag(Tag::Orientation)?.first().map_or(1, |&code| code as u8),
-        tag(Tag::ExtraSamples)?.first() == Some(&1),
-    );
-    let values = samples(raw, &layout, size, count, bits)?;
+    let orientation = tag(Tag::Orientation)?.first().map_or(1, |&code| code as u8);
+    let extras = tag(Tag::ExtraSamples)?;
+    let alpha = extras.iter().position(|extra| [PREMULTIPLIED_ALPHA, PLAIN_ALPHA].contains(extra));
+    let is_premultiplied = alpha.is_some_and(|alpha| extras[alpha] == PREMULTIPLIED_ALPHA);
+    let mut values = samples(raw, &layout, size, count, bits)?;
+    if matches!(colour, ColorType::Multiband { .. }) {
+        let bands = count.saturating_sub(extras.len());
+        let kept;
+        (colour, kept) = pick_bands(meaning, bands, alpha, count, colour);
+        values = picked(&values, count, &kept);
+    }
     let full = match values {
         Values::U8(_) => 255.0,
         Values::U16(_) => 65535.0,
@@ -83,8 +98,12 @@ fn read_page(
             )
         }
         ColorType::Gray(_) => (Channels::Grey, values),
-        ColorType::Multiband { num_samples: 2, .. } => (Channels::GreyAlpha, values),
-        ColorType::RGB(_) | ColorType::Multiband { num_samples: 3, .. } => (Channels::Rgb, values),
+        ColorType::GrayA(_) if is_premultiplied => (
+            Channels::GreyAlpha,
+            convert(&values, |[grey, a]| [grey, a * a / full].map(|v| (v / a * 65535.0) as u16)),
+        ),
+        ColorType::GrayA(_) => (Channels::GreyAlpha, values),
+        ColorType::RGB(_) => (Channels::Rgb, values),
         ColorType::RGBA(_) if is_premultiplied => (
             Channels::Rgba,
             convert(&values, |[r, g, b, a]| {
@@ -102,6 +121,42 @@ fn read_page(
         other => return Err(FileFault::Unsupported(format!("TIFF with {other:?} pixels")).into()),
     };
     sink(Picture::new(size, channels, values)?.with_orientation(orientation))
+}
+
+/// What the channels of a page with several hold, and which of them to keep. `bands` come before
+/// the extra ones, among which `alpha` is counted.
+fn pick_bands(
+    meaning: Option<Relabelled>,
+    bands: usize,
+    alpha: Option<usize>,
+    count: usize,
+    colour: ColorType,
+) -> (ColorType, Vec<usize>) {
+    let bits = colour.bit_depth();
+    let alpha = alpha.map(|alpha| bands + alpha).filter(|&alpha| alpha < count);
+    match (meaning, alpha) {
+        (Some(Relabelled::Cmyk), _) if count >= 4 => (ColorType::CMYK(bits), vec![0, 1, 2, 3]),
+        (Some(Relabelled::Rgb), Some(alpha)) if count >= 3 => {
+            (ColorType::RGBA(bits), vec![0, 1, 2, alpha])
+        }
+        // Old writers leave a fourth channel of alpha undeclared.
+        (Some(Relabelled::Rgb), None) if bands == 4 => (ColorType::RGBA(bits), vec![0, 1, 2, 3]),
+        (Some(Relabelled::Rgb), None) if count >= 3 => (ColorType::RGB(bits), vec![0, 1, 2]),
+        (None, Some(alpha)) if bands == 1 => (ColorType::GrayA(bits), vec![0, alpha]),
+        // Programs for maps save colour as three unnamed bands.
+        (None, None) if count == 3 => (ColorType::RGB(bits), vec![0, 1, 2]),
+        (None | Some(Relabelled::Palette), _) if bands == 1 || count == 2 => {
+            (ColorType::Gray(bits), vec![0])
+        }
+        _ => (colour, Vec::new()),
+    }
+}
+
+fn picked(values: &Values<'_>, count: usize, kept: &[usize]) -> Values<'static> {
+    with_values!(values, values => {
+        let pixels = values.chunks_exact(count);
+        pixels.flat_map(|pixel| kept.iter().map(|&band| pixel[band])).collect::<Vec<_>>().into()
+    })
 }
 
 fn read_raw(
@@ -208,41 +263,6 @@ fn from_ycbcr([y, cb, cr]: [f32; 3]) -> [f32; 3] {
     let (cb, cr) = (cb - 128.0, cr - 128.0);
     [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb]
         .map(|value| value.clamp(0.0, 255.0))
-}
-
-/// The crate refuses palette pages, so they are marked as grey and their indices looked up here.
-/// Returns their numbers.
-fn relabel_palettes_as_grey(bytes: &mut [u8]) -> Option<Vec<usize>> {
-    const PHOTOMETRIC: usize = 262;
-    const PALETTE: usize = 3;
-    const BLACK_IS_ZERO: u8 = 1;
-    let is_little = bytes.starts_with(b"II");
-    let number = |bytes: &[u8], at: usize, width: usize| {
-        let digits = bytes.get(at..at.checked_add(width)?)?.iter();
-        let add = |sum: usize, &byte: &u8| sum << 8 | usize::from(byte);
-        Some(if is_little { digits.rev().fold(0, add) } else { digits.fold(0, add) })
-    };
-    let (count_width, offset_width) = if number(bytes, 2, 2)? == 43 { (8, 8) } else { (2, 4) };
-    let entry_width = 4 + 2 * offset_width;
-    let (mut directory, mut palettes, mut entries_left) =
-        (number(bytes, offset_width, offset_width)?, Vec::new(), bytes.len());
-    for page in 0..limits::FRAMES {
-        if directory == 0 {
-            break;
-        }
-        let count = number(bytes, directory, count_width)?;
-        // Directories that form a loop would otherwise be walked for ever.
-        entries_left = entries_left.checked_sub(count)?;
-        for entry in (0..count).map(|i| directory + count_width + i * entry_width) {
-            let value = entry + 4 + offset_width;
-            if number(bytes, entry, 2)? == PHOTOMETRIC && number(bytes, value, 2)? == PALETTE {
-                bytes[value + usize::from(!is_little)] = BLACK_IS_ZERO;
-                palettes.push(page);
-            }
-        }
-        directory = number(bytes, directory + count_width + count * entry_width, offset_width)?;
-    }
-    Some(palettes)
 }
 
 fn explain(error: TiffError, length: usize) -> Error {

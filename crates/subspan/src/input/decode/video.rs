@@ -1,48 +1,63 @@
-//! Video, streamed as PPM frames from the user's `ffmpeg`.
+//! Video, streamed as PAM frames from the user's `ffmpeg`.
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use super::complaints::{Complaint, Complaints};
 use super::{Sink, damaged};
 use crate::error::{Error, FileFault, Result};
 use crate::frame::{Channels, Picture};
 use crate::shape::Size;
 
+/// Every message is printed, with its level. The protocol that follows keeps ffmpeg off the network.
+const INPUT: &str = "-nostdin -v repeat+level+warning -protocol_whitelist";
 /// Passthrough keeps every frame once, whatever its timing. Renumbering them spares ffmpeg's
-/// complaints about close timestamps, which would look like damage.
-const OUTPUT: &str =
-    "-map 0:V:0 -fps_mode passthrough -vf setpts=N/TB -pix_fmt rgb24 -c:v ppm -f image2pipe -";
-const COMPLAINT_BYTES: u64 = 300;
+/// complaints about close timestamps, which would look like damage. Of the pixel formats it takes
+/// the one that loses nothing.
+const OUTPUT: &str = "-map 0:V:0 -fps_mode passthrough -vf format=gray|gray16be|rgb24|rgb48be|rgba|rgba64be \
+    -c:v pam -bsf:v setts=ts=N -f image2pipe -";
+/// A PAM header has seven lines.
+const HEADER_BYTES: u64 = 200;
 
-pub(super) fn decode(path: &Path, sink: Sink<'_>) -> Result<()> {
-    // The prefix stops a name from being taken for an option or a URL.
-    let mut input = OsString::from("file:");
-    input.push(path);
+pub(super) enum Input<'a> {
+    File(&'a Path),
+    /// A pipe, which can be read only once.
+    Stream(Box<dyn Read + Send>),
+}
+
+/// Returns what ffmpeg complained of, where it could carry on.
+pub(super) fn decode(input: Input<'_>, sink: Sink<'_>) -> Result<Option<Complaint>> {
     let mut command = Command::new("ffmpeg");
-    command
-        .args(["-nostdin", "-v", "error", "-protocol_whitelist", "file", "-i"])
-        .arg(input)
-        .args(OUTPUT.split(' '));
-    let spawned =
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut ffmpeg = spawned.map_err(|error| {
-        if error.kind() == ErrorKind::NotFound {
-            Error::from(FileFault::NoFfmpeg)
-        } else {
-            error.into()
+    command.args(INPUT.split(' '));
+    match &input {
+        Input::File(path) => {
+            // The prefix stops a name from being taken for an option or a URL.
+            let mut name = OsString::from("file:");
+            name.push(path);
+            command.args(["file", "-i"]).arg(name).stdin(Stdio::null())
         }
+        Input::Stream(_) => command.args(["pipe", "-i", "pipe:0"]).stdin(Stdio::piped()),
+    };
+    let spawned = command
+        .args(OUTPUT.split_whitespace())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
+    let mut ffmpeg = spawned.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::from(FileFault::NoFfmpeg),
+        _ => error.into(),
     })?;
-    let (frames, mut messages) =
-        (ffmpeg.stdout.take().expect("piped"), ffmpeg.stderr.take().expect("piped"));
+    if let (Input::Stream(mut stream), Some(mut pipe)) = (input, ffmpeg.stdin.take()) {
+        // It is not joined, as it may be waiting for a live source when ffmpeg has long gone.
+        std::thread::spawn(move || std::io::copy(&mut stream, &mut pipe));
+    }
+    let frames = ffmpeg.stdout.take().expect("piped");
+    let messages = ffmpeg.stderr.take().expect("piped");
     std::thread::scope(|scope| {
         // A full pipe of messages would stall the frames.
-        let listener = scope.spawn(move || {
-            let mut complaint = Vec::new();
-            messages.by_ref().take(COMPLAINT_BYTES).read_to_end(&mut complaint)?;
-            std::io::copy(&mut messages, &mut std::io::sink()).map(|_| complaint)
-        });
+        let listener = scope.spawn(move || Complaints::read(BufReader::new(messages)));
         let read = read_frames(BufReader::new(frames), sink);
         if read.is_err() {
             ffmpeg.kill()?;
@@ -50,35 +65,43 @@ pub(super) fn decode(path: &Path, sink: Sink<'_>) -> Result<()> {
         let status = ffmpeg.wait()?;
         read?;
         // A file that is cut short still exits with 0.
-        let complaint = listener.join().expect("reading a pipe does not panic")?;
-        match String::from_utf8_lossy(&complaint).lines().next() {
-            Some(line) if line.contains("fps_mode") => Err(FileFault::NoFfmpeg.into()),
-            Some(line) => Err(damaged("video", format!("ffmpeg says \"{line}\""))),
-            None if status.success() => Ok(()),
-            None => Err(damaged("video", format!("ffmpeg ended with {status}"))),
-        }
+        listener.join().expect("reading a pipe does not panic")?.verdict(status)
     })
 }
 
 fn read_frames(mut stream: impl BufRead, sink: Sink<'_>) -> Result<()> {
-    let (mut header, mut pixels) = (String::new(), Vec::new());
-    while stream.read_line(&mut header)? > 0 {
-        // Each frame states its own size, since rotation is applied.
-        stream.read_line(&mut header)?;
-        stream.read_line(&mut header)?;
-        let size = match header
-            .split_whitespace()
-            .filter_map(|word| word.parse().ok())
-            .collect::<Vec<usize>>()[..]
-        {
-            [width, height, 255] => Size::new(height, width),
-            _ => return Err(damaged("video", "ffmpeg did not send PPM frames")),
-        };
+    let mut bytes = Vec::new();
+    let mut deep: Vec<u16> = Vec::new();
+    // Each frame states its own size, since rotation is applied.
+    while let Some((size, channels, is_deep)) = read_header(&mut stream)? {
         size.check()?;
-        pixels.resize(size.pixels() * 3, 0u8);
-        stream.read_exact(&mut pixels)?;
-        sink(Picture::new(size, Channels::Rgb, &pixels[..])?)?;
-        header.clear();
+        bytes.resize(size.pixels() * channels.count() * (1 + usize::from(is_deep)), 0u8);
+        stream.read_exact(&mut bytes)?;
+        if is_deep {
+            deep.clear();
+            deep.extend(bytes.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair)));
+            sink(Picture::new(size, channels, &deep[..])?)?;
+        } else {
+            sink(Picture::new(size, channels, &bytes[..])?)?;
+        }
     }
     Ok(())
+}
+
+/// A frame's size and channels, and whether it has 16 bits; `None` at the end of the video.
+fn read_header(stream: &mut impl BufRead) -> Result<Option<(Size, Channels, bool)>> {
+    let mut header = String::new();
+    let mut stream = stream.take(HEADER_BYTES);
+    while stream.read_line(&mut header)? > 0 && !header.ends_with("ENDHDR\n") {}
+    let numbers: Vec<usize> =
+        header.split_whitespace().filter_map(|word| word.parse().ok()).collect();
+    match numbers[..] {
+        [] if header.is_empty() => Ok(None),
+        [width, height, count @ 1..=4, most @ (255 | 65535)] => {
+            let channels =
+                [Channels::Grey, Channels::GreyAlpha, Channels::Rgb, Channels::Rgba][count - 1];
+            Ok(Some((Size::new(height, width), channels, most > 255)))
+        }
+        _ => Err(damaged("video", "ffmpeg did not send PAM frames")),
+    }
 }

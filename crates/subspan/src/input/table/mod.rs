@@ -1,21 +1,51 @@
 //! Text tables, as programs and spreadsheets save them.
 
+mod box_columns;
 mod boxes;
 mod columns;
 mod manifest;
+mod ultralytics;
 
 use std::borrow::Cow;
 
+pub(crate) use boxes::BoxFile;
 pub use boxes::{Detection, parse_boxes};
 pub use columns::Columns;
+pub(crate) use manifest::Manifest;
 pub use manifest::{ManifestRow, parse_manifest};
+pub(crate) use ultralytics::parse_labels;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::{Error, Result, TableFault};
+use crate::error::{Error, Result, TableFault, named};
+use crate::limits;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Titles and notes may stand above the first real row.
 const LEADING_ROWS: usize = 30;
+
+/// The number that a table gives its first frame and its first pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Origin {
+    Zero = 0,
+    One = 1,
+}
+
+named!(Origin, "the origin", Zero = "0", One = "1");
+
+/// The number of the first frame, if the user or the table settles it. `header` is that of its frames.
+fn first_frame(
+    origin: Option<Origin>,
+    header: Option<&str>,
+    mut frames: impl Iterator<Item = usize>,
+) -> Option<usize> {
+    let is_index = header.is_some_and(|header| {
+        ["frameindex", "frameidx"].contains(&columns::plain(header).as_str())
+    });
+    origin
+        .map(|origin| origin as usize)
+        .or_else(|| (is_index || frames.any(|frame| frame == 0)).then_some(0))
+}
 
 /// One row that is not empty: its trimmed cells, up to the last that holds anything.
 struct Row {
@@ -25,7 +55,7 @@ struct Row {
 
 impl Row {
     fn fault(&self, error: impl Into<Error>) -> Error {
-        Error::OnLine { line: self.line, cause: Box::new(error.into()) }
+        error.into().on_line(self.line)
     }
 
     fn cell(&self, column: usize) -> Option<&str> {
@@ -34,6 +64,24 @@ impl Row {
 
     fn number(&self, column: usize, what: &'static str) -> Result<f64> {
         number(self.cell(column).ok_or(TableFault::MissingCell(what))?, what)
+    }
+
+    fn whole(&self, column: usize, what: &'static str, least: i64) -> Result<i64> {
+        match self.number(column, what)? {
+            value if value.fract() == 0.0 && value >= least as f64 => Ok(value as i64),
+            value => {
+                Err(Error::invalid(what, value, format!("a whole number of at least {least}")))
+            }
+        }
+    }
+
+    fn frame(&self, column: usize) -> Result<usize> {
+        let frame = self.whole(column, "the frame", 0)? as u64;
+        limits::check_wide("the frame", frame, limits::FRAMES as u64).map(|()| frame as usize)
+    }
+
+    fn is_number(&self, column: usize) -> bool {
+        self.number(column, "").is_ok()
     }
 }
 
@@ -68,6 +116,14 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     })
 }
 
+/// Rows whose cells are parted by runs of spaces, as lined-up columns are.
+fn spaced_rows(text: &str) -> impl Iterator<Item = Row> {
+    rows(text, b' ').map(|mut row| {
+        row.cells.retain(|cell| !cell.is_empty());
+        row
+    })
+}
+
 /// A quote that follows a space after the separator is not the CSV reader's to remove.
 fn unquoted(cell: &str) -> &str {
     let inner = cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
@@ -76,6 +132,9 @@ fn unquoted(cell: &str) -> &str {
 
 /// A number with a decimal point or a decimal comma.
 fn number(cell: &str, what: &'static str) -> Result<f64> {
+    if let Some(number) = cell.parse::<f64>().ok().filter(|number| number.abs() < 1e15) {
+        return Ok(number);
+    }
     let plain = cell.replace('−', "-").nfkc().collect::<String>();
     let could_be_thousands = plain.split_once(',').is_some_and(|(whole, rest)| {
         rest.len() == 3 && !whole.trim_start_matches('-').starts_with('0')

@@ -22,6 +22,7 @@ const PAIRS_A_STEP: usize = 2048;
 #[derive(Clone, Copy)]
 pub(super) struct Question<'a> {
     pub frames: &'a [Frame],
+    pub votes: &'a [f32],
     /// What each frame shows.
     pub shown: &'a [Form],
     pub cap: Form,
@@ -59,6 +60,7 @@ impl<'a> Batch<'a> {
             }
             tables.push(Table {
                 forms,
+                votes: question.votes.to_vec(),
                 identities: Vec::new(),
                 scores: Vec::new(),
                 judged: usize::MAX,

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::batch::Question;
 use super::cues::{Cue, EDGES, edges};
 use super::form::Form;
 use super::index::Index;
@@ -35,7 +36,7 @@ pub(super) struct FirstPass {
 
 impl FirstPass {
     pub fn of(catalog: Catalog<'_>, form: Form) -> Result<Arc<Self>> {
-        catalog.cache.get_or_build((catalog.roster.fingerprint, form), || {
+        catalog.cache.get_or_build(catalog.on_gallery(), form, || {
             let (index, sketches) = (Index::of(catalog, form)?, sketch::all(catalog, form)?);
             let metric = &index.metrics[Cue::Edges as usize];
             let surveyed = lowest_digests(&catalog.roster.entries, SURVEYED);
@@ -58,18 +59,18 @@ impl FirstPass {
     /// Passes each track's number and its cosines to `visit`.
     pub fn scan(
         &self,
-        tracks: &[&[Frame]],
+        tracks: &[Question<'_>],
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
-        let frames: Vec<&Frame> = tracks.iter().copied().flatten().collect();
+        let frames: Vec<&Frame> = tracks.iter().flat_map(|track| track.frames).collect();
         let [cues] = rows_of(&frames, self.form, |stack| [edges(stack)]);
         let mut frames = self.metric.apply(cues, frames.len());
         normalise(&mut frames);
         let (mut means, mut frames) =
             (Matrix::zeros(tracks.len(), frames.cols()), frames.each_row());
         for (mean, track) in means.each_row_mut().zip(tracks) {
-            for frame in frames.by_ref().take(track.len()) {
-                mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += value);
+            for (votes, frame) in track.votes.iter().zip(frames.by_ref()) {
+                mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += votes * value);
             }
         }
         self.identities.scan(&unit_rows(means), visit)

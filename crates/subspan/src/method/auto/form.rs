@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock};
 use quick_cache::sync::Cache;
 
 use crate::algebra::{Matrix, product, scale, svd};
-use crate::frame::{Frame, range, recoloured};
-use crate::identity::Sample;
+use crate::frame::{Frame, range, recoloured, without_hot_pixels};
 use crate::projection::{AxisWeights, Kernel, Projection};
+use crate::sample::Sample;
 use crate::shape::{Shape, Size};
 
 /// Past 24 pixels, errors of position outweigh the detail gained.
@@ -50,18 +50,20 @@ impl Form {
 
     /// A frame in this form. Values below zero are no amount of light, so the least becomes black.
     pub fn frame(self, frame: &Frame) -> Vec<f32> {
-        let black = range(frame.values()).0.min(0.0);
-        self.resampled(frame.values(), frame.shape(), -black, 2 * self.side)
+        let values = without_hot_pixels(frame.values(), frame.is_deep());
+        let black = range(&values).0.min(0.0);
+        self.resampled(&values, frame.shape(), -black, 2 * self.side)
     }
 
     /// A sample in this form, in its own unit of brightness.
     pub fn sample(self, sample: &Sample) -> Vec<f32> {
-        self.resampled(
-            &sample.levels,
-            sample.shape,
-            sample.offset.max(0.0) / sample.step,
-            self.side,
-        )
+        let lift = sample.offset.max(0.0) / sample.step;
+        match sample.deep_levels() {
+            Some(levels) => {
+                self.resampled(&without_hot_pixels(&levels, true), sample.shape, lift, self.side)
+            }
+            None => self.resampled(&sample.levels, sample.shape, lift, self.side),
+        }
     }
 
     /// An axis of up to `sharp_up_to` pixels is carried, so that it is not blurred a second time.

@@ -9,11 +9,10 @@ use super::model::Model;
 use super::stack::rows_of;
 use super::summary::{SAMPLES_USED, Summary, summarise};
 use crate::algebra::narrow::{UnitRows, unit_rows};
-use crate::cache::Cached;
+use crate::cache::{Cached, Scope};
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
-use crate::identity::Digest;
 use crate::parallel;
 
 pub(super) struct Index {
@@ -23,7 +22,7 @@ pub(super) struct Index {
 
 impl Index {
     pub fn of(catalog: Catalog<'_>, form: Form) -> Result<Arc<Self>> {
-        catalog.cache.get_or_build((catalog.roster.cohort_digest, form), || {
+        catalog.cache.get_or_build(catalog.on_cohort(), form, || {
             let cohort = &catalog.roster.cohort;
             let summaries =
                 parallel::map("preparing", cohort, |&identity| summary(catalog, identity, form))?;
@@ -38,7 +37,8 @@ impl Index {
                     cohort.iter().zip(summaries),
                     |(&identity, summary)| {
                         Ok(catalog.cache.insert(
-                            index.key(catalog, identity),
+                            model_scope(catalog, identity),
+                            form,
                             Model::new(summary, &index.metrics)?,
                         ))
                     },
@@ -48,18 +48,14 @@ impl Index {
         })
     }
 
-    fn key(&self, catalog: Catalog<'_>, identity: usize) -> (Digest, Digest, Form) {
-        (catalog.entry(identity).digest, catalog.roster.cohort_digest, self.form)
-    }
-
     pub fn models(&self, catalog: Catalog<'_>, identities: &[usize]) -> Result<Vec<Arc<Model>>> {
         let known: Vec<Option<Arc<Model>>> = identities
             .iter()
-            .map(|&identity| catalog.cache.get(self.key(catalog, identity)))
+            .map(|&identity| catalog.cache.get(model_scope(catalog, identity), self.form))
             .collect();
         let missing = identities.iter().zip(&known).filter(|(_, model)| model.is_none());
         let built = parallel::map("preparing", missing, |(&identity, _)| {
-            catalog.cache.get_or_build(self.key(catalog, identity), || {
+            catalog.cache.get_or_build(model_scope(catalog, identity), self.form, || {
                 Model::new(summary(catalog, identity, self.form)?, &self.metrics)
             })
         })?;
@@ -75,6 +71,10 @@ impl Index {
             .map(|(rows, metric)| unit_rows(metric.apply(rows, frames.len())))
             .collect()
     }
+}
+
+fn model_scope(catalog: Catalog<'_>, identity: usize) -> Scope {
+    Scope { cohort: catalog.on_cohort().cohort, ..catalog.on_identity(identity) }
 }
 
 fn summary(catalog: Catalog<'_>, identity: usize, form: Form) -> Result<Summary> {

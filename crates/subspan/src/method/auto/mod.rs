@@ -65,7 +65,7 @@ pub(crate) fn rank(
     queries: &[&Query],
     options: &Options,
 ) -> Result<Vec<Result<Ranking>>> {
-    let forms = catalog.cache.get_or_build(catalog.roster.fingerprint, || {
+    let forms = catalog.cache.get_or_build(catalog.on_gallery(), (), || {
         Ok(Forms(catalog.roster.entries.iter().map(|entry| Form::of(entry.shape)).collect()))
     })?;
     let shown = parallel::map("preparing", queries.chunks(FRAMES_A_BATCH), |queries| {
@@ -80,7 +80,12 @@ pub(crate) fn rank(
             .flat_map(|&own| forms.0.iter().map(move |form| form.shared(own)))
             .collect();
         asked.push((richest, caps.len()));
-        questions.extend(caps.into_iter().map(|cap| Question { frames, shown, cap }));
+        questions.extend(caps.into_iter().map(|cap| Question {
+            frames,
+            votes: query.votes(),
+            shown,
+            cap,
+        }));
     }
     let mut verdicts = questions.iter().zip(answer(catalog, &questions, options)?);
     let rankings = asked.into_iter().map(|(richest, count)| {

@@ -40,7 +40,7 @@ pub(super) fn score(
         by_form.entry(first_pass_form(question)).or_default().push(number);
     }
     by_form.into_iter().try_for_each(|(form, numbers)| {
-        let tracks: Vec<_> = numbers.iter().map(|&number| questions[number].frames).collect();
+        let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
         FirstPass::of(catalog, form)?
             .scan(&tracks, |track, cosines| descend(batch, numbers[track], &cosines, top))
     })
@@ -80,9 +80,11 @@ fn descend(
 /// A full score is about `−log(1 − cosine)` plus a constant that depends on the query.
 fn could_win(table: &Table, candidates: &[Scored]) -> usize {
     let promise = |candidate: &Scored| -(1.0 - candidate.score).max(1e-3).ln();
+    let votes: f32 = table.votes.iter().sum();
     let by_identity = table.scores.chunks_exact(table.forms.len());
-    let scores: Vec<f64> =
-        by_identity.map(|frames| mean(frames.iter().map(|scores| total(scores).into()))).collect();
+    let scores: Vec<f64> = by_identity
+        .map(|frames| (table.weighed(frames.iter().map(total)) / votes).into())
+        .collect();
     let constant =
         mean(scores.iter().zip(candidates).map(|(score, candidate)| score - promise(candidate)));
     let best = scores.iter().copied().fold(f64::MIN, f64::max);

@@ -3,6 +3,9 @@
 //! A large gallery keeps these in its file, so that a query need not read every sample.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::cues::{EDGES, edges};
 use super::form::Form;
@@ -10,16 +13,33 @@ use super::views::{Views, views};
 use crate::algebra::lanes::{LANES, Lanes};
 use crate::cache::Cached;
 use crate::catalog::{Catalog, Derived};
+use crate::digest::Digest;
 use crate::error::Result;
-use crate::identity::{Digest, Sample};
+use crate::frame::Frame;
 use crate::parallel;
+use crate::sample::Sample;
+use crate::shape::Size;
 
-/// Change the number whenever [`Sketch::of`] would give other bytes.
-const KIND: &str = "sketch 1";
 /// Sketches are made at these sides. They are coarse enough to serve the rungs between.
 const SIDES: [usize; 3] = [6, 8, 12];
 /// Identities sketched before their sketches are written, which bounds memory.
 const BATCH: usize = 4096;
+
+/// The name of stored sketches. It holds a hash of the sketch of two fixed pictures, so it changes by
+/// itself whenever the recipe does.
+static KIND: LazyLock<String> = LazyLock::new(|| {
+    let shape = Size::new(30, 26).with_channels(3);
+    let samples = [7, 11].map(|stride| {
+        let values = (0..shape.values()).map(|at| (at * at / stride % 251) as f32).collect();
+        Sample::new(&Frame::from_parts(shape, shape.size, values), "")
+    });
+    format!("sketch {:016x}", xxh3_64(stored(&samples).as_flattened()))
+});
+
+/// What a file holds of one identity.
+fn stored(samples: &[Sample]) -> [[u8; EDGES]; SIDES.len()] {
+    SIDES.map(|side| Sketch::of(samples, form_for(side)).0)
+}
 
 /// Each byte is the root of an entry, times 255.
 #[derive(Clone, Copy)]
@@ -58,7 +78,7 @@ pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
     let (mut sketches, mut is_known) =
         (vec![Sketch([0; EDGES]); entries.len()], vec![false; entries.len()]);
     let rung = SIDES.partition_point(|&side| side < form.side);
-    catalog.records.derived(KIND, &mut |digest, value| {
+    catalog.records.derived(&KIND, &mut |digest, value| {
         if let (Some(&index), Some(&bytes)) =
             (first_with.get(&digest), value.as_chunks().0.get(rung))
         {
@@ -68,7 +88,7 @@ pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
     let missing = sketches.iter_mut().enumerate().filter(|(index, _)| !is_known[*index]);
     parallel::map("preparing", missing, |(index, sketch)| {
         let build = || Ok(Sketch::of(catalog.identity(index, LANES)?.samples(), form));
-        *sketch = *catalog.cache.get_or_build((entries[index].digest, form), build)?;
+        *sketch = *catalog.cache.get_or_build(catalog.on_identity(index), form, build)?;
         Ok(())
     })?;
     Ok(sketches)
@@ -76,24 +96,24 @@ pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
 
 /// Brings the stored sketches in line with the identities.
 pub(crate) fn derive(catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
-    store.keep_only(KIND)?;
-    let mut stale: HashSet<Digest> = store.keys(KIND)?.into_iter().collect();
+    if catalog.len() <= super::SCORED_IN_FULL {
+        return store.keep_only(None);
+    }
+    store.keep_only(Some(&KIND))?;
+    let mut stale: HashSet<Digest> = store.keys(&KIND)?.into_iter().collect();
     let (mut seen, mut missing) = (HashSet::with_capacity(catalog.len()), Vec::new());
-    if catalog.len() > super::SCORED_IN_FULL {
-        for (index, entry) in catalog.roster.entries.iter().enumerate() {
-            if entry.samples > 0 && seen.insert(entry.digest) && !stale.remove(&entry.digest) {
-                missing.push(index);
-            }
+    for (index, entry) in catalog.roster.entries.iter().enumerate() {
+        if entry.samples > 0 && seen.insert(entry.digest) && !stale.remove(&entry.digest) {
+            missing.push(index);
         }
     }
-    stale.into_iter().try_for_each(|digest| store.delete(KIND, digest))?;
+    stale.into_iter().try_for_each(|digest| store.delete(&KIND, digest))?;
     for batch in missing.chunks(BATCH) {
         let sketched = parallel::map("sketching", batch, |&index| {
-            let identity = catalog.identity(index, LANES)?;
-            Ok(SIDES.map(|side| Sketch::of(identity.samples(), form_for(side)).0))
+            Ok(stored(catalog.identity(index, LANES)?.samples()))
         })?;
         for (&index, bytes) in batch.iter().zip(sketched) {
-            store.put(KIND, catalog.entry(index).digest, bytes.as_flattened())?;
+            store.put(&KIND, catalog.entry(index).digest, bytes.as_flattened())?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::single::{product, softly_orthonormal};
 use crate::error::Result;
-use crate::identity::Sample;
+use crate::sample::Sample;
 
 /// An identity with more is modelled on a fair sample of this many.
 pub(super) const SAMPLES_USED: usize = 128;

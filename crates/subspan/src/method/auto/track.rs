@@ -3,7 +3,6 @@
 use super::cues::CUES;
 use super::form::Form;
 use super::model::Scores;
-use crate::algebra::median;
 
 /// A frame dissents if it scores this much higher for some identity than for the track's favourite.
 const DISSENT: f32 = 1.5;
@@ -14,6 +13,8 @@ const BELONGS_FROM: f32 = 0.6;
 pub(super) struct Table {
     /// The form of each frame.
     pub forms: Vec<Form>,
+    /// How many frames of the track each stands for.
+    pub votes: Vec<f32>,
     pub identities: Vec<usize>,
     /// `identities × frames`.
     pub scores: Vec<Scores>,
@@ -35,6 +36,23 @@ pub(super) fn total(scores: &Scores) -> f32 {
 }
 
 impl Table {
+    /// The sum of one value for each frame, by its votes.
+    pub fn weighed(&self, values: impl Iterator<Item = f32>) -> f32 {
+        values.zip(&self.votes).map(|(value, votes)| value * votes).sum()
+    }
+
+    /// The value with half of the votes on either side.
+    fn median(&self, values: &[f32]) -> f32 {
+        let mut sorted: Vec<(f32, f32)> = values.iter().copied().zip(self.votes.clone()).collect();
+        sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut left = self.votes.iter().sum::<f32>() / 2.0;
+        let middle = sorted.into_iter().find(|(_, votes)| {
+            left -= votes;
+            left < 0.0
+        });
+        middle.map_or(0.0, |(value, _)| value)
+    }
+
     pub fn join(&self) -> Joined {
         let frames = self.forms.len();
         let by_identity = || self.scores.chunks_exact(frames);
@@ -44,7 +62,9 @@ impl Table {
         }
         // The favourite is near the top in most frames; no one frame can count much against it.
         let regret = |scores: &[Scores]| -> f32 {
-            scores.iter().zip(&best).map(|(scores, best)| (best - total(scores)).min(1.0)).sum()
+            let behind =
+                scores.iter().zip(&best).map(|(scores, best)| (best - total(scores)).min(1.0));
+            self.weighed(behind)
         };
         let favourite = by_identity()
             .take(self.judged)
@@ -52,12 +72,13 @@ impl Table {
             .min_by(|a, b| a.0.total_cmp(&b.0));
         let fits: Vec<f32> =
             favourite.iter().flat_map(|(_, scores)| scores.iter().map(total)).collect();
-        let usual = median(fits.iter().copied()).unwrap_or(0.0).max(1e-6);
+        let usual = self.median(&fits).max(1e-6);
         let behind = |frame: usize| (best[frame] - fits[frame]) / DISSENT;
         let mut weights: Vec<f32> = (0..frames)
             .map(|frame| {
                 let belongs = ((fits[frame] / usual - BELONGS_FROM) / 0.2).clamp(1e-3, 1.0);
-                self.forms[frame].side as f32 * belongs / (1.0 + behind(frame).powi(4))
+                self.votes[frame] * self.forms[frame].side as f32 * belongs
+                    / (1.0 + behind(frame).powi(4))
             })
             .collect();
         let sum: f32 = weights.iter().sum();
@@ -67,10 +88,10 @@ impl Table {
                 scores.iter().zip(&weights).map(|(scores, weight)| weight * scores[cue]).sum()
             })
         };
-        let dissenters = (0..frames).filter(|&frame| behind(frame) > 1.0).count();
+        let dissenters = self.weighed((0..frames).map(|frame| f32::from(behind(frame) > 1.0)));
         Joined {
             scores: by_identity().map(mean).collect(),
-            frames_disagree: 5 * dissenters >= 2 * frames,
+            frames_disagree: 5.0 * dissenters >= 2.0 * self.votes.iter().sum::<f32>(),
             weights,
         }
     }

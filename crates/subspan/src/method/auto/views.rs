@@ -7,8 +7,8 @@ use super::form::{Form, LADDER};
 use super::stack::Stack;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{Matrix, product, scale};
-use crate::identity::Sample;
 use crate::projection::{AxisWeights, Kernel, window_matrix};
+use crate::sample::Sample;
 
 /// The share of an identity's model that each kind of view makes up.
 const PLAIN: f32 = 0.35;

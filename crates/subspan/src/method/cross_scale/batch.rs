@@ -6,6 +6,7 @@
 use std::borrow::{Borrow, Cow};
 use std::collections::BTreeMap;
 
+use super::canvas::{canvas, canvas_note};
 use super::eigenvalue;
 use super::operator::{Operator, Ranks, Shrinking};
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
@@ -56,7 +57,7 @@ impl ToSubspace for Subspace {
 
 /// Compares every pair by `hallucinate`, `naive` or `msm`.
 ///
-/// `highs` of different sizes are shrunk to one, since `hallucinate` rewards a reference for its detail.
+/// `highs` of different sizes are brought to one, since `hallucinate` rewards a reference for its detail.
 pub fn similarity_matrix<S: ToSubspace>(
     lows: &[S],
     highs: &[S],
@@ -64,7 +65,8 @@ pub fn similarity_matrix<S: ToSubspace>(
     shrinking: &Shrinking,
 ) -> Result<SimilarityMatrix> {
     let mut found = SimilarityMatrix { values: Matrix::zeros(lows.len(), highs.len()), note: None };
-    let Some(canvas) = canvas(highs.iter().map(S::shape)) else {
+    let shapes: Vec<Shape> = highs.iter().map(S::shape).collect();
+    let Some(canvas) = canvas(&shapes) else {
         return Ok(found);
     };
     let reference_rank = highs.iter().map(S::rank).max().unwrap_or(1);
@@ -89,14 +91,9 @@ pub fn similarity_matrix<S: ToSubspace>(
         {
             found.values.row_mut(position).copy_from_slice(&row[..highs.len()]);
         }
-        found.note = found.note.or(ranks.note);
+        found.note = found.note.or(ranks.note).or(canvas_note(&shapes, canvas, shape));
     }
     Ok(found)
-}
-
-/// The largest shape that all references can fill.
-pub(super) fn canvas(shapes: impl Iterator<Item = Shape>) -> Option<Shape> {
-    shapes.reduce(|a, b| a.size.capped(b.size).with_channels(a.channels.min(b.channels)))
 }
 
 /// Up to [`LANES`] references, one in each lane.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::batch::{Block, canvas, score};
+use super::batch::{Block, score};
+use super::canvas::{canvas, canvas_note};
 use super::operator::Operator;
 use crate::algebra::lanes::LANES;
-use crate::cache::Cached;
+use crate::cache::{Cached, Scope};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
@@ -25,9 +26,10 @@ pub(in crate::method) fn similarities(
     options: &Options,
 ) -> Result<Similarities> {
     let entries = &catalog.roster.entries;
-    let canvas = canvas(entries.iter().map(|entry| entry.shape)).ok_or(Error::EmptyGallery)?;
+    let shapes: Vec<Shape> = entries.iter().map(|entry| entry.shape).collect();
+    let canvas = canvas(&shapes).ok_or(Error::EmptyGallery)?;
     let operator_key = (options.method, form.shape, canvas, options.kernel);
-    let operator = catalog.cache.get_or_build(operator_key, || {
+    let operator = catalog.cache.get_or_build(Scope::default(), operator_key, || {
         Operator::new(options.method, form.shape, canvas, &options.kernel.into())
     })?;
     let most = |count: usize, is_basis: bool| {
@@ -42,9 +44,8 @@ pub(in crate::method) fn similarities(
 
     let blocks: Vec<Arc<Block>> =
         parallel::map("preparing", (0..entries.len()).step_by(LANES), |first| {
-            let key =
-                (catalog.roster.fingerprint, first, operator_key, ranks.reference, options.center);
-            catalog.cache.get_or_build(key, || {
+            let key = (first, operator_key, ranks.reference, options.center);
+            catalog.cache.get_or_build(catalog.on_gallery(), key, || {
                 let references =
                     parallel::map("preparing", first..entries.len().min(first + LANES), |index| {
                         let entry = catalog.entry(index);
@@ -56,7 +57,8 @@ pub(in crate::method) fn similarities(
                             )
                         };
                         let subspace = catalog.cache.get_or_build(
-                            (entry.digest, operator.large, options.rank, options.center),
+                            catalog.on_identity(index),
+                            (operator.large, options.rank, options.center),
                             fit,
                         );
                         let reference = subspace.and_then(|subspace| {
@@ -72,7 +74,7 @@ pub(in crate::method) fn similarities(
         Ok(match query.basis() {
             Some(basis) => operator.query(basis, ranks),
             None => Subspace::fit_at(
-                query.frames(),
+                &query.repeated_frames(),
                 operator.small,
                 options.kernel,
                 ranks.query,
@@ -86,7 +88,10 @@ pub(in crate::method) fn similarities(
     let rows = prepared
         .into_iter()
         .map(|query| query.map(|_| scored.next().unwrap_or_default()[..entries.len()].to_vec()));
-    Ok(Similarities { rows: rows.collect(), note: ranks.note })
+    Ok(Similarities {
+        rows: rows.collect(),
+        note: ranks.note.or(canvas_note(&shapes, canvas, form.shape)),
+    })
 }
 
 /// An identity's subspace: its pictures fitted at `shape`, or its basis at its own.

@@ -19,6 +19,7 @@
 
 mod align;
 mod batch;
+mod canvas;
 mod eigenvalue;
 mod gallery;
 mod operator;

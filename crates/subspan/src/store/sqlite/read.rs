@@ -8,14 +8,19 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{Transaction, damaged};
 use crate::algebra::Matrix;
 use crate::catalog::Records;
-use crate::error::Result;
-use crate::identity::{Digest, Entry, Identity, Sample};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::frame::{Mask, Sensor};
+use crate::identity::{Entry, Identity, Outline};
+use crate::sample::Sample;
 use crate::shape::{Shape, Size};
 use crate::subspace::Subspace;
 
 const ENTRIES: &str = "SELECT label, digest, samples, height, width, channels, rank FROM identity";
-const SAMPLES: &str = "SELECT source, digest, levels, height, width, channels, native_height, native_width, offset, step
-    FROM sample WHERE identity = (SELECT id FROM identity WHERE label = ?) ORDER BY digest LIMIT ?";
+const OF_IDENTITY: &str =
+    "FROM sample WHERE identity = (SELECT id FROM identity WHERE label = ?) ORDER BY digest";
+const SAMPLE_COLUMNS: &str =
+    "source, digest, levels, height, width, channels, native_height, native_width, offset, step";
 const BASIS: &str =
     "SELECT directions FROM basis WHERE identity = (SELECT id FROM identity WHERE label = ?)";
 
@@ -34,15 +39,29 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
 }
 
 fn sample(row: &Row<'_>) -> rusqlite::Result<Sample> {
+    let shape = shape(row)?;
+    let bytes = |column: usize| {
+        Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_blob_or_null()?.map(Arc::from))
+    };
+    let mask = match bytes(12)? {
+        Some(opacity) => Some(Mask { opacity, white: row.get(13)?, backdrop: row.get(14)? }),
+        None => None,
+    };
     Ok(Sample {
         source: row.get(0)?,
         digest: Digest::from_be_bytes(row.get(1)?),
-        levels: row.get(2)?,
-        shape: shape(row)?,
+        levels: bytes(2)?.unwrap_or_default(),
+        shape,
         native: Size::new(row.get(6)?, row.get(7)?),
         offset: row.get(8)?,
         step: row.get(9)?,
+        sensor: Sensor { bits: row.get(10)?, has_colour: shape.channels > 1 || row.get(11)? },
+        mask,
     })
+}
+
+fn fails_checksum(entry: &Entry) -> Error {
+    damaged(format!("the pixels of {:?} fail their checksum", entry.label))
 }
 
 pub(super) fn derived_checksum(key: Digest, value: &[u8]) -> i64 {
@@ -59,6 +78,33 @@ impl Transaction<'_> {
         })
     }
 
+    pub(super) fn read_outline(&self, entry: &Entry) -> Result<Outline> {
+        let read = |row: &Row<'_>| Ok((Digest::from_be_bytes(row.get(1)?), shape(row)?));
+        let outline = self.with(|connection| {
+            let sql = format!("SELECT 0, digest, 0, height, width, channels {OF_IDENTITY}");
+            Ok(connection
+                .prepare_cached(&sql)?
+                .query_map([&entry.label], read)?
+                .collect::<Result<_, _>>()?)
+        })?;
+        let is_intact = Entry::of_samples(entry.label.clone(), &outline) == *entry;
+        if is_intact { Ok(outline) } else { Err(fails_checksum(entry)) }
+    }
+
+    fn samples(&self, entry: &Entry, count: usize) -> Result<Vec<Sample>> {
+        let newer_columns = match self.header.format {
+            1 => "8, 0, NULL, NULL, NULL",
+            _ => "bits, grey_in_colour, mask, white, backdrop",
+        };
+        let sql = format!("SELECT {SAMPLE_COLUMNS}, {newer_columns} {OF_IDENTITY} LIMIT ?");
+        self.with(|connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            Ok(statement
+                .query_map(params![entry.label, count], sample)?
+                .collect::<Result<_, _>>()?)
+        })
+    }
+
     fn basis(&self, entry: &Entry) -> Result<Identity> {
         let bytes: Vec<u8> = self.with(|connection| {
             Ok(connection.prepare_cached(BASIS)?.query_row([&entry.label], |row| row.get(0))?)
@@ -71,7 +117,7 @@ impl Transaction<'_> {
 
 impl Records for Transaction<'_> {
     fn fingerprint(&self) -> u64 {
-        self.fingerprint
+        self.header.fingerprint
     }
 
     fn entries(&self) -> Result<Vec<Entry>> {
@@ -81,7 +127,8 @@ impl Records for Transaction<'_> {
                 .query_map([], entry)?
                 .collect::<Result<_, _>>()?)
         })?;
-        if entries.iter().map(Entry::checksum).fold(0, u64::wrapping_add) != self.fingerprint {
+        if entries.iter().map(Entry::checksum).fold(0, u64::wrapping_add) != self.header.fingerprint
+        {
             return Err(damaged("its list of identities fails its checksum"));
         }
         Ok(entries)
@@ -91,21 +138,12 @@ impl Records for Transaction<'_> {
         let wanted = samples.min(entry.samples);
         let identity = match entry.samples {
             0 => self.basis(entry)?,
-            _ => Identity::Samples(self.with(|connection| {
-                Ok(connection
-                    .prepare_cached(SAMPLES)?
-                    .query_map(params![entry.label, wanted], sample)?
-                    .collect::<Result<_, _>>()?)
-            })?),
-        };
-        let intact = |sample: &Sample| {
-            sample.shape.check(sample.levels.len()).is_ok()
-                && sample.content_digest() == sample.digest
+            _ => Identity::Samples(self.samples(entry, wanted)?),
         };
         let whole = identity.samples().len() == wanted
             && (wanted < entry.samples || identity.digest() == entry.digest);
-        if !whole || !identity.samples().iter().all(intact) {
-            return Err(damaged(format!("the pixels of {:?} fail their checksum", entry.label)));
+        if !whole || !identity.samples().iter().all(Sample::is_intact) {
+            return Err(fails_checksum(entry));
         }
         Ok(Arc::new(identity))
     }

@@ -1,10 +1,11 @@
 CREATE TABLE gallery (
-    detail INTEGER NOT NULL,
-    background TEXT NOT NULL,
-    trim INTEGER NOT NULL,
-    either_polarity INTEGER NOT NULL,
     fingerprint INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE setting (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE identity (
     label TEXT PRIMARY KEY,
@@ -29,8 +30,15 @@ CREATE TABLE sample (
     offset REAL NOT NULL,
     step REAL NOT NULL,
     levels BLOB NOT NULL,
+    bits INTEGER NOT NULL DEFAULT 8,
+    grey_in_colour INTEGER NOT NULL DEFAULT 0,
+    mask BLOB,
+    white REAL,
+    backdrop REAL,
     UNIQUE (identity, digest)
 ) STRICT;
+
+CREATE INDEX outline ON sample (identity, digest, height, width, channels);
 
 CREATE TABLE basis (
     identity INTEGER PRIMARY KEY,

@@ -2,44 +2,30 @@
 
 use rusqlite::params;
 
+use super::Transaction;
 use super::read::derived_checksum;
-use super::{APPLICATION_ID, FORMAT, Transaction, settings_checksum};
 use crate::catalog::Derived;
+use crate::digest::Digest;
 use crate::error::Result;
-use crate::identity::{Digest, Entry, Identity};
+use crate::identity::{Entry, Identity, Outline};
 use crate::store::{Edit, refingerprint};
 
 const PUT_IDENTITY: &str = "INSERT INTO identity VALUES (?1, (SELECT ifnull(max(id), 0) + 1 FROM identity), ?2, ?3, ?4, ?5, ?6, ?7)
     ON CONFLICT (label) DO UPDATE SET digest = ?2, samples = ?3, rank = ?4, height = ?5, width = ?6, channels = ?7 RETURNING id";
-const PUT_SAMPLE: &str = "INSERT OR IGNORE INTO sample VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-
-impl Transaction<'_> {
-    pub(super) fn create_schema(&self) -> Result<()> {
-        let marks =
-            format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
-        self.with(|connection| {
-            Ok(connection.execute_batch(&(marks + include_str!("schema.sql")))?)
-        })?;
-        let settings = self.store.settings;
-        self.execute(
-            "INSERT INTO gallery VALUES (?, ?, ?, ?, 0)",
-            params![
-                settings.detail,
-                settings.background.to_string(),
-                settings.trim,
-                settings.either_polarity
-            ],
-        )
-    }
-}
+const PUT_SAMPLE: &str =
+    "INSERT INTO sample VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 impl Edit for Transaction<'_> {
     fn find(&self, label: &str) -> Result<Option<Entry>> {
         self.entry(label)
     }
 
-    fn put(&mut self, old: Option<&Entry>, new: Entry, identity: Identity) -> Result<()> {
-        self.fingerprint = refingerprint(self.fingerprint, old, Some(&new));
+    fn outline(&self, entry: &Entry) -> Result<Outline> {
+        self.read_outline(entry)
+    }
+
+    fn add(&mut self, old: Option<&Entry>, new: Entry, identity: Identity) -> Result<()> {
+        self.header.fingerprint = refingerprint(self.header.fingerprint, old, Some(&new));
         let (size, channels) = (new.shape.size, new.shape.channels);
         let row = params![
             new.label,
@@ -59,7 +45,9 @@ impl Edit for Transaction<'_> {
             self.execute("INSERT INTO basis VALUES (?, ?)", params![id, bytes])?;
         }
         identity.samples().iter().try_for_each(|sample| {
-            let (size, native) = (sample.shape.size, sample.native);
+            let size = sample.shape.size;
+            let native = sample.native;
+            let mask = sample.mask.as_ref();
             self.execute(
                 PUT_SAMPLE,
                 params![
@@ -73,19 +61,24 @@ impl Edit for Transaction<'_> {
                     native.width,
                     sample.offset,
                     sample.step,
-                    sample.levels,
+                    &sample.levels[..],
+                    sample.sensor.bits,
+                    sample.sensor.has_colour && sample.shape.channels == 1,
+                    mask.map(|mask| &mask.opacity[..]),
+                    mask.map(|mask| mask.white),
+                    mask.map(|mask| mask.backdrop),
                 ],
             )
         })
     }
 
     fn rename(&mut self, old: &Entry, new: Entry) -> Result<()> {
-        self.fingerprint = refingerprint(self.fingerprint, Some(old), Some(&new));
+        self.header.fingerprint = refingerprint(self.header.fingerprint, Some(old), Some(&new));
         self.execute("UPDATE identity SET label = ? WHERE label = ?", params![new.label, old.label])
     }
 
     fn delete(&mut self, old: &Entry) -> Result<()> {
-        self.fingerprint = refingerprint(self.fingerprint, Some(old), None);
+        self.header.fingerprint = refingerprint(self.header.fingerprint, Some(old), None);
         for table in ["sample", "basis"] {
             self.execute(
                 &format!(
@@ -98,25 +91,20 @@ impl Edit for Transaction<'_> {
     }
 
     fn derived_store(&self) -> Option<&dyn Derived> {
-        self.store.path.is_some().then_some(self)
+        Some(self)
     }
 
     fn commit(self: Box<Self>) -> Result<()> {
-        let fingerprint = (self.fingerprint ^ settings_checksum(&self.store.settings)) as i64;
-        self.execute(
-            "UPDATE gallery SET fingerprint = ?1 WHERE fingerprint <> ?1",
-            params![fingerprint],
-        )?;
-        self.execute("COMMIT", params![])
+        self.finish()
     }
 }
 
 impl Derived for Transaction<'_> {
-    fn keep_only(&self, prefix: &str) -> Result<()> {
-        // Kinds are ASCII, so two ranges of the index hold everything without the prefix.
+    fn keep_only(&self, kind: Option<&str>) -> Result<()> {
+        // Two ranges of the index, where `<>` would scan the table.
         self.execute(
-            "DELETE FROM derived WHERE kind < ?1 OR kind > ?1 || char(127)",
-            params![prefix],
+            "DELETE FROM derived WHERE kind < ?1 OR kind > ?1",
+            params![kind.unwrap_or("")],
         )
     }
 

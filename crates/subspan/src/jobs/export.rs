@@ -5,10 +5,13 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use super::decode::write_basis;
-use crate::error::{Error, FileFault, Result};
+use super::keepsake::png_of;
+use super::staging::Staging;
+use crate::error::{Error, Result};
+use crate::frame::Settings;
 use crate::gallery::Gallery;
 use crate::identity::{Identity, canonical_label};
+use crate::input::decode::write_basis;
 use crate::method::Options;
 use crate::method::cross_scale::subspace_of;
 use crate::parallel;
@@ -31,6 +34,7 @@ pub struct Exported {
 ///
 /// Each becomes a sub-folder of PNG files, or a `.npy` file if it is a basis or if `bases` says how
 /// to fit one. Names are made safe for any file system; `manifest.csv` has the exact labels.
+/// An export that fails or is killed can be run again into the same folder.
 pub fn export(
     gallery: &Gallery,
     folder: &Path,
@@ -46,11 +50,8 @@ pub fn export(
         {
             return Err(Error::UnknownLabel(unknown.clone()));
         }
-        let in_folder = |error: std::io::Error| Error::from(error).in_file(folder);
-        fs::create_dir_all(folder).map_err(in_folder)?;
-        if fs::read_dir(folder).map_err(in_folder)?.next().is_some() {
-            return Err(Error::from(FileFault::FolderNotEmpty).in_file(folder));
-        }
+        let staging = Staging::begin(folder)?;
+        let folder = staging.path();
         let mut taken = HashSet::from([MANIFEST.to_owned()]);
         let chosen = (0..catalog.len())
             .filter(|&index| labels.is_empty() || labels.contains(&catalog.entry(index).label));
@@ -60,7 +61,7 @@ pub fn export(
         let written = parallel::map("writing", &named, |(index, name)| {
             let (entry, identity) = (catalog.entry(*index), catalog.identity(*index, usize::MAX)?);
             if bases.is_none() && entry.samples > 0 {
-                return write_pictures(&identity, folder, name);
+                return write_pictures(&identity, &gallery.settings(), folder, name);
             }
             let subspace =
                 subspace_of(&identity, entry.shape, bases.unwrap_or(&Options::default()))
@@ -80,18 +81,24 @@ pub fn export(
         }
         table.flush()?;
         write_new(&folder.join(MANIFEST), table.get_ref())?;
+        staging.finish()?;
         Ok(Exported { identities: named.len(), files: written.iter().map(Vec::len).sum() })
     })
 }
 
-fn write_pictures(identity: &Identity, folder: &Path, name: &str) -> Result<Vec<String>> {
+fn write_pictures(
+    identity: &Identity,
+    settings: &Settings,
+    folder: &Path,
+    name: &str,
+) -> Result<Vec<String>> {
     fs::create_dir(folder.join(name))
         .map_err(|error| Error::from(error).in_file(&folder.join(name)))?;
     let mut samples: Vec<_> = identity.samples().iter().collect();
     samples.sort_by(|a, b| natord::compare(a.source(), b.source()));
     let write = |(number, sample): (usize, &crate::Sample)| {
         let file = format!("{name}/{:04}.png", number + 1);
-        write_new(&folder.join(&file), &sample.frame().to_png()?).map(|()| file)
+        write_new(&folder.join(&file), &png_of(sample, settings)?).map(|()| file)
     };
     parallel::map("writing", samples.into_iter().enumerate(), write)
 }

@@ -1,11 +1,11 @@
 //! Finds the pictures in a set that would only harm it: blank ones, failed exposures, and strays.
 
-use super::LeftOut;
 use super::gather::{Gather, Origin};
 use crate::algebra::{dot, mean, median, norm, scale};
 use crate::frame::Frame;
-use crate::identity::Sample;
+use crate::input::LeftOut;
 use crate::projection::Kernel;
+use crate::sample::Sample;
 use crate::shape::Size;
 
 /// With fewer pictures than this there is no telling what is usual.
@@ -19,12 +19,17 @@ const COMPARED_WITH: usize = 64;
 /// The form in which a set's frames are held.
 pub(super) trait Kept: Send {
     fn keep(frame: Frame, name: String) -> Self;
+    fn keep_sample(sample: Sample, name: String) -> Self;
     fn frame(&self) -> Frame;
 }
 
 impl Kept for Frame {
     fn keep(frame: Frame, _: String) -> Self {
         frame
+    }
+
+    fn keep_sample(sample: Sample, _: String) -> Self {
+        sample.frame()
     }
 
     fn frame(&self) -> Frame {
@@ -37,6 +42,10 @@ impl Kept for Sample {
         Self::new(&frame, name)
     }
 
+    fn keep_sample(sample: Sample, source: String) -> Self {
+        Self { source, ..sample }
+    }
+
     fn frame(&self) -> Frame {
         Sample::frame(self)
     }
@@ -46,6 +55,7 @@ impl Kept for Sample {
 pub(super) struct Shot<T> {
     pub kept: T,
     pub source: String,
+    pub source_place: usize,
     pub is_file: bool,
     pub track: Option<String>,
     pub condition: Option<String>,
@@ -56,34 +66,82 @@ pub(super) struct Shot<T> {
 }
 
 impl<T: Kept> Gather for Vec<Shot<T>> {
-    fn add(&mut self, frame: Frame, depth: usize, origin: Origin<'_>) {
-        let number = if self.is_empty() { String::new() } else { format!("#{}", self.len() + 1) };
-        let (source, name, file) = match origin {
-            Origin::Memory(place) => (format!("picture {place}"), String::new(), None),
-            // Only the file's own name is stored: its folders may say more than the user wants to share.
-            Origin::File(file) => (
-                format!("{}{number}", file.path.display()),
-                format!("{}{number}", file.path.file_name().unwrap_or_default().display()),
-                Some(file),
-            ),
-        };
-        let mut track = file.and_then(|file| file.track.clone());
-        if let Some(first) = self.first_mut() {
-            // The frames of one file are a track.
-            track = Some(first.track.get_or_insert_with(|| first.source.clone()).clone());
+    fn add(&mut self, frame: Frame, origin: Origin<'_>) {
+        let shot = Shot::of(&frame, origin);
+        self.push(shot.holding(T::keep(frame, stored_name(origin))));
+        // A whole file's frames are a track, which shows only when the second comes.
+        if let [.., previous, shot] = &mut self[..]
+            && origin.frame > Some(0)
+            && origin.file.is_some_and(|file| file.frame.is_none())
+            && previous.source_place == origin.source
+        {
+            shot.track =
+                Some(previous.track.get_or_insert_with(|| previous.source.clone()).clone());
         }
+    }
+
+    fn add_sample(&mut self, sample: Sample, origin: Origin<'_>) {
+        self.push(
+            Shot::of(&sample.frame(), origin).holding(T::keep_sample(sample, stored_name(origin))),
+        );
+    }
+}
+
+fn frame_suffix(origin: Origin<'_>) -> String {
+    origin.frame.filter(|&frame| frame > 0).map_or(String::new(), |frame| format!("#{}", frame + 1))
+}
+
+/// Only the file's own name is stored: its folders may say more than the user wants to share.
+fn stored_name(origin: Origin<'_>) -> String {
+    let name = origin.file.and_then(|file| file.path.file_name()).unwrap_or_default();
+    format!("{}{}", name.display(), frame_suffix(origin))
+}
+
+impl Shot<()> {
+    fn of(frame: &Frame, origin: Origin<'_>) -> Self {
         let sampled = frame.values().iter().step_by(1 + frame.values().len() / 500 * 6);
-        self.push(Shot {
-            source,
-            is_file: file.is_some(),
-            track,
-            condition: file.and_then(|file| file.condition.clone()),
+        Self {
+            kept: (),
+            source: match origin.file {
+                Some(file) => format!("{}{}", file.path.display(), frame_suffix(origin)),
+                None => format!("picture {}", origin.source),
+            },
+            source_place: origin.source,
+            is_file: origin.file.is_some(),
+            track: origin.file.and_then(|file| file.track.clone()),
+            condition: origin.file.and_then(|file| file.condition.clone()),
             native: frame.native_size(),
-            depth,
+            depth: frame.sensor.bits,
             brightness: mean(sampled.map(|value| f64::from(value.abs()))) as f32,
             is_flat: frame.is_flat(),
-            kept: T::keep(frame, name),
-        });
+        }
+    }
+
+    fn holding<T>(self, kept: T) -> Shot<T> {
+        let Self {
+            source,
+            source_place,
+            is_file,
+            track,
+            condition,
+            native,
+            depth,
+            brightness,
+            is_flat,
+            ..
+        } = self;
+        Shot {
+            kept,
+            source,
+            source_place,
+            is_file,
+            track,
+            condition,
+            native,
+            depth,
+            brightness,
+            is_flat,
+        }
     }
 }
 

@@ -1,42 +1,52 @@
 //! Reads the sources of one group into frames.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use super::decode::{Format, Opened, has_picture_extension, read_basis};
-use super::{Group, Location, Reader, Source};
+use super::keepsake;
+use super::rows::is_cut;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Picture};
+use crate::input::decode::{Format, Opened, has_picture_extension, read_basis};
+use crate::input::{Group, Location, Reader, Source};
+use crate::sample::Sample;
 use crate::subspace::Subspace;
 use crate::{limits, parallel};
 
 /// Files read in parallel before their frames are handed on. It bounds the memory of a long folder.
 const FILES_AT_ONCE: usize = 256;
 
-/// Gathers the frames of one source, given with the bits of a value. It is dropped if the source fails.
+/// Gathers the frames of one source. It is dropped if the source fails.
 pub(super) trait Gather: Default + Send {
-    fn add(&mut self, frame: Frame, depth: usize, origin: Origin<'_>);
+    fn add(&mut self, frame: Frame, origin: Origin<'_>);
+
+    /// Adds a picture that a gallery exported.
+    fn add_sample(&mut self, sample: Sample, origin: Origin<'_>) {
+        self.add(sample.frame(), origin);
+    }
 }
 
-/// The file that a frame came from, or its place among the pictures in memory.
+/// Where a frame came from.
 #[derive(Clone, Copy)]
-pub(super) enum Origin<'a> {
-    File(&'a Location),
-    Memory(usize),
+pub(super) struct Origin<'a> {
+    /// The place of its source in the group.
+    pub source: usize,
+    /// `None` for a picture in memory.
+    pub file: Option<&'a Location>,
+    /// Its place in a file of several frames.
+    pub frame: Option<usize>,
 }
 
-/// The frames cut from files that hold several boxes, so that each file is decoded once.
-pub(super) type Crops<'a> = HashMap<(&'a Path, [u64; 4]), Vec<(Frame, usize)>>;
-
+/// A file or a picture, with the place of its source.
 enum Part<'a> {
-    File(Location),
+    File(usize, Location),
     Picture(usize, &'a Picture<'a>),
 }
 
 impl Part<'_> {
     fn inner_folder(&self) -> Option<&str> {
         match self {
-            Self::File(file) if file.found => file.track.as_deref(),
+            Self::File(_, file) if file.found => file.track.as_deref(),
             _ => None,
         }
     }
@@ -58,19 +68,21 @@ pub(super) struct Rest {
 }
 
 impl Reader {
-    /// Reads every source, and passes the frames of each to `take`, in order.
+    /// Reads every source that is not cut from a file, and passes the frames of each to `take`, in order.
     pub(super) fn gather<G: Gather>(
         &self,
         group: &Group<'_>,
-        crops: &Crops<'_>,
         take: &mut dyn FnMut(G),
     ) -> Result<Rest> {
         let (mut rest, mut parts) = (Rest::default(), Vec::new());
         for (place, source) in group.sources.iter().enumerate() {
             match source {
                 Source::Picture(picture) => parts.push(Part::Picture(place, picture)),
+                Source::Path(location) if is_cut(location) => {}
                 Source::Path(location) => match self.files(location) {
-                    Ok(files) => parts.extend(files.into_iter().map(Part::File)),
+                    Ok(files) => {
+                        parts.extend(files.into_iter().map(|file| Part::File(place, file)))
+                    }
                     Err(error) => rest.failures.push(error),
                 },
                 Source::Basis(basis) if group.sources.len() == 1 => {
@@ -84,7 +96,7 @@ impl Reader {
         let (mut bases, mut tracks) = (Vec::new(), HashSet::new());
         for parts in parts.chunks(FILES_AT_ONCE) {
             let is_light = |part: &Part<'_>| matches!(part, Part::Picture(_, picture) if picture.size().pixels() <= 1024);
-            let read = |part| Ok(self.read_part::<G>(part, crops));
+            let read = |part| Ok(self.read_part::<G>(part));
             // Handing a few tiny pictures to other threads takes longer than reading them.
             let found = if parts.len() <= 32 && parts.iter().all(is_light) {
                 parts.iter().map(read).collect()
@@ -122,20 +134,17 @@ impl Reader {
         Ok(rest)
     }
 
-    fn read_part<G: Gather>(&self, part: &Part<'_>, crops: &Crops<'_>) -> Result<Found<G>> {
+    fn read_part<G: Gather>(&self, part: &Part<'_>) -> Result<Found<G>> {
         let mut frames = G::default();
-        let file = match part {
-            Part::File(file) => file,
-            Part::Picture(place, picture) => {
-                frames.add(self.settings.frame(picture), picture.depth(), Origin::Memory(*place));
+        let (source, file) = match *part {
+            Part::File(source, ref file) => (source, file),
+            Part::Picture(source, picture) => {
+                frames
+                    .add(self.settings.frame(picture), Origin { source, file: None, frame: None });
                 return Ok(Found::Frames(frames));
             }
         };
-        if let Some(cut) = crop_key(file).and_then(|key| crops.get(&key)) {
-            cut.iter()
-                .for_each(|(frame, depth)| frames.add(frame.clone(), *depth, Origin::File(file)));
-            return Ok(Found::Frames(frames));
-        }
+        let mut origin = Origin { source, file: Some(file), frame: None };
         let opened = Opened::new(&file.path);
         let is_other = opened
             .as_ref()
@@ -144,64 +153,24 @@ impl Reader {
             self.log().skipped.push(file.path.clone());
             return Ok(Found::Nothing);
         }
-        let read = opened.and_then(|opened| {
+        let read = opened.and_then(|mut opened| {
             if opened.format == Format::Basis {
                 return Ok(Found::Basis(file.path.clone()));
             }
-            opened.decode(&mut |picture| {
-                frames.add(self.frame_at(&picture, file)?, picture.depth(), Origin::File(file));
+            if let Some(sample) = keepsake::find(&mut opened, &self.settings)? {
+                frames.add_sample(sample, origin);
+                return Ok(Found::Frames(frames));
+            }
+            let complaint = opened.decode(&mut |picture| {
+                frames.add(self.settings.frame(&picture), origin);
+                origin.frame = Some(origin.frame.unwrap_or(0) + 1);
                 Ok(())
             })?;
+            complaint.into_iter().for_each(|complaint| self.log().complaint(&file.path, complaint));
             Ok(Found::Frames(frames))
         });
         read.map_err(|error| error.in_file(&file.path))
     }
-
-    fn frame_at(&self, picture: &Picture<'_>, location: &Location) -> Result<Frame> {
-        Ok(match location.region {
-            Some(region) => self.settings.frame(&picture.cropped(region)?),
-            None => self.settings.frame(picture),
-        })
-    }
-
-    /// Cuts the boxes of files that have several. What fails here fails again, and is reported, when it is read alone.
-    pub(super) fn crops<'a>(&self, groups: &'a [Group<'_>]) -> Result<Crops<'a>> {
-        let mut by_file: HashMap<&Path, Vec<&Location>> = HashMap::new();
-        for source in groups.iter().flat_map(|group| &group.sources) {
-            if let Source::Path(location @ Location { region: Some(_), .. }) = source {
-                by_file.entry(&location.path).or_default().push(location);
-            }
-        }
-        let cut = parallel::map(
-            "cutting boxes",
-            by_file.into_iter().filter(|(_, boxes)| boxes.len() > 1),
-            |(path, boxes)| {
-                let mut frames = vec![Vec::new(); boxes.len()];
-                let mut cut = |picture: Picture<'_>| {
-                    boxes.iter().zip(&mut frames).for_each(|(location, frames)| {
-                        frames.extend(
-                            self.frame_at(&picture, location).map(|frame| (frame, picture.depth())),
-                        )
-                    });
-                    Ok(())
-                };
-                let is_whole = Opened::new(path).and_then(|opened| opened.decode(&mut cut)).is_ok();
-                Ok(boxes
-                    .into_iter()
-                    .filter_map(crop_key)
-                    .zip(frames)
-                    .filter(|(_, frames)| is_whole && !frames.is_empty())
-                    .collect::<Vec<_>>())
-            },
-        )?;
-        Ok(cut.into_iter().flatten().collect())
-    }
-}
-
-fn crop_key(location: &Location) -> Option<(&Path, [u64; 4])> {
-    location.region.map(|region| {
-        (&*location.path, [region.left, region.top, region.width, region.height].map(f64::to_bits))
-    })
 }
 
 /// Names a group's only path in an error, or else the group.

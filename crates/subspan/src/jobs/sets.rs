@@ -1,19 +1,27 @@
 //! Reads groups as identities, as subjects to evaluate, or as sets to compare.
 
-use super::gather::{Crops, Rest, about};
+use super::gather::{Gather, Rest, about};
+use super::rows::Event;
 use super::screen::{Kept, Shot, screen};
-use super::{Group, Location, Reader, Source, Warning};
 use crate::compare::Set;
 use crate::error::{Degenerate, Error, Result};
 use crate::evaluate::{Item, Subject};
 use crate::frame::Frame;
-use crate::identity::{Identity, Sample, canonical_label};
+use crate::identity::{Identity, canonical_label};
+use crate::input::{Group, Location, Reader, Source, Warning};
+use crate::sample::Sample;
 use crate::subspace::Subspace;
 use crate::{limits, parallel};
 
 enum Content<T> {
     Shots(Vec<Shot<T>>),
     Basis(Subspace),
+}
+
+/// What was cut from files for one group.
+struct CutShots<T> {
+    shots: Vec<Shot<T>>,
+    failures: Vec<Error>,
 }
 
 impl Reader {
@@ -51,7 +59,8 @@ impl Reader {
 
     /// Reads one group as a set to compare or to fit.
     pub fn set(&self, group: &Group<'_>) -> Result<Set> {
-        match self.read_group::<Frame>(group, &Crops::new())? {
+        let cut = self.cut_shots::<Frame>(std::slice::from_ref(group))?.remove(0);
+        match self.read_group(group, cut)? {
             Some(Content::Shots(shots)) => {
                 Ok(Set::Frames(shots.into_iter().map(|shot| shot.kept).collect()))
             }
@@ -63,25 +72,39 @@ impl Reader {
     }
 
     fn read_all<T: Kept>(&self, groups: &[Group<'_>]) -> Result<Vec<(String, Content<T>)>> {
-        let crops = self.crops(groups)?;
-        let read = parallel::map("reading", groups, |group| {
-            let read = canonical_label(&group.name).and_then(|label| {
-                Ok(self.read_group(group, &crops)?.map(|content| (label, content)))
-            });
+        let cut = self.cut_shots(groups)?;
+        let read = parallel::map("reading", groups.iter().zip(cut), |(group, cut)| {
+            let read = canonical_label(&group.name)
+                .and_then(|label| Ok(self.read_group(group, cut)?.map(|content| (label, content))));
             Ok(self.tolerate(read)?.flatten())
         })?;
         Ok(read.into_iter().flatten().collect())
+    }
+
+    fn cut_shots<T: Kept>(&self, groups: &[Group<'_>]) -> Result<Vec<CutShots<T>>> {
+        let mut all: Vec<_> =
+            groups.iter().map(|_| CutShots { shots: Vec::new(), failures: Vec::new() }).collect();
+        self.cut_rows(groups, &mut |number, event| {
+            match event {
+                Event::Frame(frame, origin) => all[number].shots.add(frame, origin),
+                Event::Failure(error) => all[number].failures.push(error),
+                Event::End => {}
+            }
+            Ok(())
+        })?;
+        Ok(all)
     }
 
     /// `None` if the group has nothing, for a reason that is in the log.
     fn read_group<T: Kept>(
         &self,
         group: &Group<'_>,
-        crops: &Crops<'_>,
+        CutShots { mut shots, mut failures }: CutShots<T>,
     ) -> Result<Option<Content<T>>> {
-        let mut shots: Vec<Shot<T>> = Vec::new();
-        let Rest { basis, failures, .. } =
-            self.gather(group, crops, &mut |more: Vec<Shot<T>>| shots.extend(more))?;
+        let Rest { basis, failures: more, .. } =
+            self.gather(group, &mut |more: Vec<Shot<T>>| shots.extend(more))?;
+        failures.extend(more);
+        shots.sort_by_key(|shot| shot.source_place);
         let has_failed = !failures.is_empty();
         self.log().failures.extend(failures);
         if let Some(basis) = basis {

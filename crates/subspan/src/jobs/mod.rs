@@ -1,0 +1,15 @@
+//! Whole jobs on files: what `input` reads, brought to a gallery in bounded batches, and back out.
+
+mod ask;
+mod batch;
+mod export;
+mod gather;
+mod keepsake;
+mod rows;
+mod screen;
+mod sets;
+mod staging;
+mod tracks;
+
+pub use batch::Asked;
+pub use export::{Exported, export};
