@@ -32,7 +32,7 @@ def more(tmp_path_factory):
     return root
 
 
-def with_little_room(size=1 << 20):
+def with_little_room(size=1 << 18):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
@@ -128,7 +128,10 @@ def sql(statement):
         (lambda: sql("DELETE FROM identity WHERE label = 't3'"), "fails its checksum"),
         (lambda: sql("PRAGMA user_version = 3"), "has format 3"),
         (lambda: sql("INSERT INTO setting VALUES ('later', '1')"), "does not know"),
-        (lambda: sql("UPDATE setting SET value = 32 WHERE name = 'detail'"), "fails its checksum"),
+        (
+            lambda: sql("UPDATE setting SET value = '064' WHERE name = 'detail'"),
+            "fails its checksum",
+        ),
         (lambda: sql("PRAGMA application_id = 7"), "not a subspan gallery"),
         (lambda: Path("g").write_text("my thesis"), "not a subspan gallery"),
         (lambda: Path("g").write_text("x"), "not a subspan gallery"),
@@ -164,7 +167,9 @@ def test_remove_leaves_neither_label_nor_pixels(run, more):
 
 def test_a_failed_save_leaves_no_file(more):
     script = f"import subspan; subspan.Gallery.open({str(more / 'gallery')!r}).save('copy')"
-    done = subprocess.run([sys.executable, "-c", script], preexec_fn=with_little_room, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], preexec_fn=with_little_room, capture_output=True
+    )
     assert (b"nothing was changed" in done.stderr, os.listdir()) == (True, [])
 
 

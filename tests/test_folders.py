@@ -102,7 +102,9 @@ def test_exclude_looks_only_below_the_folder_that_was_named(run, data):
         lines = run.json("enroll", "g", "latest/parts", "--exclude", pattern, "--dry-run")
         assert [line["samples"] for line in lines] == [8] * 8
         manifest = "--manifest", "latest/parts/list.csv"
-        assert run.json("enroll", "g", *manifest, "--exclude", pattern, "--dry-run")[0]["samples"] == 1
+        assert (
+            run.json("enroll", "g", *manifest, "--exclude", pattern, "--dry-run")[0]["samples"] == 1
+        )
 
 
 @pytest.mark.parametrize("first", [0, 1])

@@ -281,7 +281,7 @@ def test_a_tiff_s_mask_page_is_no_frame():
 @pytest.mark.parametrize("number", [b"\3\0", b"\4\0"], ids=["short", "long"])
 def test_exif_orientation_may_be_a_long_or_follow_the_pixels(number):
     exif = b"II*\0\x08\0\0\0\1\0\x12\1" + number + b"\1\0\0\0\6\0\0\0" + bytes(4)
-    PICTURE.save("a.jpg", exif=b"Exif\0\0" + exif, subsampling=0)
+    PICTURE.save("a.jpg", exif=b"Exif\0\0" + exif, quality=95, subsampling=0)
     png = encoded("PNG")
     Path("a.png").write_bytes(png[:-12] + chunk(b"eXIf" + exif) + png[-12:])
     for name in "a.jpg", "a.png":

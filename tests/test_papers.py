@@ -123,7 +123,7 @@ def test_evaluate_measures_accuracy_in_every_format(run, data):
 def test_evaluate_takes_queries_apart(run, data):
     asking = ["--queries", data / "tracks", "--sizes", "native", "--method", "auto"]
     (row,) = run.json("evaluate", data / "parts", *asking)[0]["accuracy"]
-    assert (row["queries"], row["rank1"], row["named"], row["strangers"]) == (8, 1, 1, 0)
+    assert (row["queries"], row["rank1"], row["named"], row["strangers"]) == (24, 1, 1, 0)
 
 
 def test_the_separation_is_equation_22(run, data):

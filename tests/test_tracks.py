@@ -168,7 +168,11 @@ def test_an_empty_result_is_no_error(ask, boxes, content):
 def test_a_row_of_negative_width_fails_only_itself(ask, boxes):
     boxes[3, 4] = -12
     lines, message = ask("clip.mkv", boxes, status=1)
-    assert [(line["label"], line["frames"]) for line in lines] == [("t0", 11), ("t1", 12), ("t2", 12)]
+    assert [(line["label"], line["frames"]) for line in lines] == [
+        ("t0", 11),
+        ("t1", 12),
+        ("t2", 12),
+    ]
     assert "boxes.txt: line 4" in message
 
 

@@ -40,7 +40,11 @@ impl Gallery {
                 copy_into(edit, source.records, self.path(), &mut Enrolled::default())
             })
         });
-        if saved.is_err() && was_absent && path.metadata().is_ok_and(|left| left.len() == 0) {
+        // Opening it again undoes what was half written.
+        if saved.is_err()
+            && was_absent
+            && Self::at(path, self.settings).is_ok_and(|(_, exists)| !exists)
+        {
             // An empty file counts as no gallery, so the first error is the one to report.
             let _ = std::fs::remove_file(path);
         }

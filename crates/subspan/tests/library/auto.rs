@@ -94,7 +94,7 @@ fn strangers_are_unknown_in_galleries_of_any_size() {
 #[test]
 fn the_false_accept_rate_is_the_threshold_on_a_confidence_without_ties() {
     let (gallery, queries) = (gallery(0..20, 3, 1), tracks(0..120, &[6], 1));
-    let counts = [0.01, 0.1, 0.3].map(|false_accept| {
+    let counts = [0.01, 0.2, 0.4].map(|false_accept| {
         let answers = ask_with(&gallery, &queries, &Options { false_accept, ..Options::default() });
         for answer in &answers {
             assert_eq!(answer.label.is_some(), answer.confidence >= 1.0 - false_accept);

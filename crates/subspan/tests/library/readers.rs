@@ -24,8 +24,14 @@ fn every_spelling_of_a_manifest_gives_the_same_row() {
         ("path,label,startX,startY,endX,endY\nd/é.png,7,5,6,25,30.5", ""),
         ("path,label,width,height,face_x,face_y,face_w,face_h\nd/é.png,7,99,99,5,6,20,24.5", ""),
         ("path,label,xstart,ystart,xend,yend\nd/é.png,7,5,6,25,30.5", ""),
-        ("Filename;Annotation tag;Upper left corner X;Upper left corner Y;Lower right corner X;Lower right corner Y;Origin track\nd/é.png;7;5;6;25;30.5;a", ""),
-        ("path,x,y,width,height,confidence,class,detection_id\nd/é.png,15,18.25,20,24.5,0.9,7,f0", ""),
+        (
+            "Filename;Annotation tag;Upper left corner X;Upper left corner Y;Lower right corner X;Lower right corner Y;Origin track\nd/é.png;7;5;6;25;30.5;a",
+            "",
+        ),
+        (
+            "path,x,y,width,height,confidence,class,detection_id\nd/é.png,15,18.25,20,24.5,0.9,7,f0",
+            "",
+        ),
         ("path,label,x,y,width,height\nd/é.png,7,15,18.25,20,24.5", "cx=x,cy=y"),
         ("Bild,Teil,A,B,C,D\nd/é.png,7,5,6,20,24.5\n", "path=Bild,label=Teil,x1=A,y1=B,w=C,h=D"),
     ] {
@@ -90,8 +96,8 @@ fn every_spelling_of_a_box_file_gives_the_same_box() {
         "3,8,６,7,20,２４．５",
         "frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n3,8,6,7,20,24.5,1,-1,-1,-1",
         "id,frame,x1,y1,x2,y2\n8,3,5,6,25,30.5",
-"Camera 3, run 2\n# 1,2,3\n3,8,6,7,20,24.5",
-"# frame,id,left,top,width,height\n3,8,6,7,20,24.5",
+        "Camera 3, run 2\n# 1,2,3\n3,8,6,7,20,24.5",
+        "# frame,id,left,top,width,height\n3,8,6,7,20,24.5",
     ] {
         let found = parse_boxes(text.as_bytes()).unwrap();
         assert_eq!(
@@ -104,8 +110,16 @@ fn every_spelling_of_a_box_file_gives_the_same_box() {
 
 #[test]
 fn a_faulty_box_file_names_the_line() {
-    for row in ["2,1,5,5,9", "2,1", "2,1,a,b,c,d", "2;1;5;5;9;9", "2.5,1,5,5,9,9", "2,1,5,five,9,9", "9999999,1,5,5,9,9"]
-    {
+    for row in [
+        "2,1,5,5,9",
+        "2,1",
+        "2,1,a,b,c,d",
+        "#REF!,1,5,5,9,9",
+        "2;1;5;5;9;9",
+        "2.5,1,5,5,9,9",
+        "2,1,5,five,9,9",
+        "9999999,1,5,5,9,9",
+    ] {
         const GOOD: &str = "1,1,5,5,9,9,1";
         for (line, text) in [(1, format!("{row}\n{GOOD}\n")), (2, format!("{GOOD}\n{row}\n"))] {
             let message = parse_boxes(text.as_bytes()).unwrap_err().to_string();

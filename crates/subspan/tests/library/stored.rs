@@ -1,8 +1,8 @@
 //! Gallery files: every released format opens, and damage is never a wrong answer.
 
 use subspan::{
-    Background, Error, Frame, Gallery, GalleryFault, Identity, Matrix, Method, Options, Sample, Settings, Size,
-    Subspace,
+    Background, Error, Frame, Gallery, GalleryFault, Identity, Matrix, Method, Options, Sample,
+    Settings, Size, Subspace,
 };
 
 use crate::scenes::*;

@@ -115,7 +115,7 @@ fn split(text: &str) -> Box<dyn Iterator<Item = Row> + '_> {
 
 /// NumPy writes a header as a comment.
 fn is_comment(row: &Row) -> bool {
-    row.cells[0].starts_with('#') && !row.cells.iter().any(|cell| plain(cell) == "frame")
+    row.starts_like_comment() && !row.cells.iter().any(|cell| plain(cell) == "frame")
 }
 
 /// Whether a row is meant as data, however malformed. A title has few numbers, and starts with none.

@@ -62,7 +62,7 @@ impl Manifest {
         let (separator, header) = header(&text, columns)?;
         let headers = &header.cells;
         let is_comment =
-            |row: &Row| row.cells.len() == 1 && headers.len() > 1 && row.cells[0].starts_with('#');
+            |row: &Row| row.cells.len() == 1 && headers.len() > 1 && row.starts_like_comment();
         // Tables that were joined end to end repeat their headers.
         let body = || {
             rows(&text, separator)

@@ -80,6 +80,13 @@ impl Row {
         limits::check_wide("the frame", frame, limits::FRAMES as u64).map(|()| frame as usize)
     }
 
+    /// Whether it starts with `#`, but not with a spreadsheet's error such as `#N/A` or `#REF!`.
+    fn starts_like_comment(&self) -> bool {
+        let first = &self.cells[0];
+        let is_error = first == "#N/A" || !first.contains(' ') && first.ends_with(['!', '?']);
+        first.starts_with('#') && !is_error
+    }
+
     fn is_number(&self, column: usize) -> bool {
         self.number(column, "").is_ok()
     }

@@ -52,6 +52,17 @@ impl Bits {
         value
     }
 
+    /// Whether more than padding is left.
+    pub fn has_more(&self) -> bool {
+        self.bytes.iter().skip(self.position / 8 + 2).any(|&byte| byte != 0)
+    }
+
+    /// Whether all that is left are the ones that fill the last byte.
+    pub fn is_at_end(&self) -> bool {
+        let left = self.length.saturating_sub(self.position);
+        left < 8 && self.peek() >> (16 - left) == (1 << left) - 1
+    }
+
     pub fn has_run_out(&self) -> bool {
         self.position > self.length
     }

@@ -34,9 +34,15 @@ struct Walk {
 /// Walks the markers and the coded data. A whole picture needs no end marker.
 pub(super) fn check(bytes: &[u8]) -> Result<()> {
     let cut_short = || Error::from(FileFault::CutShort(bytes.len()));
+    let lost_data = || damaged("JPEG", "some of its data is missing or wrong");
     let mut walk = Walk::default();
     let mut rest = bytes;
     while let Some(at) = memchr::memchr(0xff, rest) {
+        // Data between a progressive picture's scans belongs to one whose header is lost.
+        let is_progressive = walk.layout.as_ref().is_some_and(|layout| layout.is_progressive);
+        if is_progressive && walk.scans > 0 && rest[..at].iter().any(|&byte| byte != 0) {
+            return Err(lost_data());
+        }
         rest = &rest[at + 1..];
         let (marker, length) = match *rest {
             [END_OF_IMAGE, ..] => return Ok(()),
@@ -55,11 +61,7 @@ pub(super) fn check(bytes: &[u8]) -> Result<()> {
             walk.note(marker, body)?;
         } else if walk.scan(body, &mut rest).is_none() {
             let has_end = memchr::memmem::find(rest, &[0xff, END_OF_IMAGE]).is_some();
-            return Err(if has_end {
-                damaged("JPEG", "some of its data is missing or wrong")
-            } else {
-                cut_short()
-            });
+            return Err(if has_end { lost_data() } else { cut_short() });
         }
     }
     if walk.layout.is_some_and(|layout| layout.is_complete()) { Ok(()) } else { Err(cut_short()) }

@@ -126,25 +126,39 @@ impl<'a> Scan<'a> {
             bits.refill(data);
             self.empty_blocks = 0;
             for unit in start..units.min(start + interval) {
-                for place in 0..self.members.len() {
-                    let component = &mut layout.components[self.members[place].component];
-                    for _ in 0..if is_interleaved { component.sampling.pixels() } else { 1 } {
-                        self.block(
-                            place,
-                            &mut bits,
-                            component.nonzero.get_mut(unit).unwrap_or(&mut 0),
-                        )?;
-                    }
-                }
-                if bits.has_run_out() {
-                    return None;
-                }
+                self.unit(layout, unit, &mut bits)?;
+            }
+            // Cameras, which never write progressive files, may leave stray bytes behind a whole
+            // picture. Whole units that are left over mean that earlier ones were misread.
+            if bits.has_more()
+                && (self.is_progressive || self.rest_is_whole_units(layout, &mut bits))
+            {
+                return None;
             }
         }
         for member in self.members.iter().filter(|_| self.finishes) {
             layout.components[member.component].finished |= between(self.first, self.last);
         }
         Some(())
+    }
+
+    fn unit(&mut self, layout: &mut Layout, number: usize, bits: &mut Bits) -> Option<()> {
+        for place in 0..self.members.len() {
+            let component = &mut layout.components[self.members[place].component];
+            for _ in 0..if self.members.len() > 1 { component.sampling.pixels() } else { 1 } {
+                self.block(place, bits, component.nonzero.get_mut(number).unwrap_or(&mut 0))?;
+            }
+        }
+        (!bits.has_run_out()).then_some(())
+    }
+
+    fn rest_is_whole_units(&mut self, layout: &mut Layout, bits: &mut Bits) -> bool {
+        while self.unit(layout, 0, bits).is_some() {
+            if bits.is_at_end() {
+                return true;
+            }
+        }
+        false
     }
 
     fn block(&mut self, member: usize, bits: &mut Bits, nonzero: &mut u64) -> Option<()> {
