@@ -11,7 +11,7 @@ from . import _native
 from ._errors import InputError
 from ._gallery import labelled
 from ._images import Images, Path, items
-from ._keywords import Kernel, Method, Reading, reading, settings
+from ._keywords import SETTINGS_AND_READING, Kernel, Method, Reading, SettingsAndReading, split
 from ._report import Report
 from ._scale import matrix
 
@@ -48,23 +48,21 @@ def compare(
     b: Images,
     *,
     method: Method | None = None,
-    kernel: Kernel = "bicubic",
+    kernel: Kernel | None = None,
     rank: int | None = None,
     center: bool = False,
     projection: ArrayLike | None = None,
-    detail: int = 1024,
-    background: str = "auto",
-    trim: bool = False,
-    either_polarity: bool = False,
-    **how: Unpack[Reading],
+    **how: Unpack[SettingsAndReading],
 ) -> Comparison:
     """Compares two sets of images or two `Subspace`s, in either order, with no gallery.
 
     The set with fewer pixels is the query. Without `method`, every method that applies is run.
+    It takes the settings of `Gallery`, but keeps pictures at their full size.
     """
     options = {"method": method, "kernel": kernel, "rank": rank, "center": center}
     groups = [("the first set", items(a, how)), ("the second set", items(b, how))]
-    arguments = options, reading(how), settings(detail, background, trim, either_polarity)
+    settings, reading = split(how, SETTINGS_AND_READING)
+    arguments = options, reading, settings
     found, page = _native.compare(groups, arguments, matrix(projection))
     similarities = {each["method"]: each["similarity"] for each in found}
     return Comparison(**found[0], similarities=similarities, report=Report(page))
@@ -111,16 +109,12 @@ def evaluate(
     sizes: Iterable[int | str] = (),
     noise: Iterable[float] = (),
     kernels: Iterable[Kernel] = (),
-    frames: int = 4,
+    frames: int | None = None,
     seed: int = 0,
     rank: int | None = None,
     center: bool | None = None,
-    false_accept: float = 0.05,
-    detail: int | None = None,
-    background: str = "auto",
-    trim: bool = False,
-    either_polarity: bool = False,
-    **how: Unpack[Reading],
+    false_accept: float | None = None,
+    **how: Unpack[SettingsAndReading],
 ) -> Evaluation:
     """Measures the methods on your pictures, as `subspan evaluate` does, with its defaults.
 
@@ -142,9 +136,9 @@ def evaluate(
         "rank": rank,
         "center": center,
         "false_accept": false_accept,
-        "has_detail": detail is not None,
     }
-    arguments = plan, reading(how), settings(detail or 0, background, trim, either_polarity)
+    settings, reading = split(how, SETTINGS_AND_READING)
+    arguments = plan, reading, settings
     asked = None if queries is None else _data(queries, how)
     found, csv, page = _native.evaluate(_data(data, how), asked, arguments)
     tables = {name: rows for name, rows in found.items() if name in csv}

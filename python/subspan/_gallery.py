@@ -13,7 +13,7 @@ from . import _native
 from ._answers import Answer, Match
 from ._errors import InputError
 from ._images import Images, Item, Path, items
-from ._keywords import Asking, Reading, asking, reading, settings
+from ._keywords import ASKING, Asking, Reading, Settings, reading, settings, split
 from ._report import Report
 from ._subspace import Subspace
 
@@ -61,15 +61,8 @@ class Gallery:
         either_polarity: let light on dark match dark on light.
     """
 
-    def __init__(
-        self,
-        *,
-        detail: int = 64,
-        background: str = "auto",
-        trim: bool = False,
-        either_polarity: bool = False,
-    ) -> None:
-        self._native = _native.Gallery(settings(detail, background, trim, either_polarity))
+    def __init__(self, **how: Unpack[Settings]) -> None:
+        self._native = _native.Gallery(settings(how))
 
     @classmethod
     def _wrap(cls, native: _native.Gallery) -> Self:
@@ -78,21 +71,9 @@ class Gallery:
         return gallery
 
     @classmethod
-    def create(
-        cls,
-        path: Path,
-        *,
-        detail: int = 64,
-        background: str = "auto",
-        trim: bool = False,
-        either_polarity: bool = False,
-    ) -> Self:
+    def create(cls, path: Path, **how: Unpack[Settings]) -> Self:
         """Creates an empty gallery file, to which every change is written at once."""
-        return cls._wrap(
-            _native.Gallery.create(
-                os.fspath(path), settings(detail, background, trim, either_polarity)
-            )
-        )
+        return cls._wrap(_native.Gallery.create(os.fspath(path), settings(how)))
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -114,7 +95,7 @@ class Gallery:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """`detail`, `background`, `trim` and `either_polarity`."""
+        """The keywords that it was created with, defaults included."""
         return self._native.settings()
 
     @property
@@ -161,13 +142,13 @@ class Gallery:
         Keywords: `top`, `false_accept`, `method`, `exhaustive`, `channels`, `layout`; and for the
         papers' methods `kernel`, `rank` and `center`.
         """
-        return self._answers(self._native.identify([_query(frames, how)], asking(how)))[0]
+        return self._answers(self._native.identify([_query(frames, how)], split(how, ASKING)))[0]
 
     def identify_many(self, queries: Iterable[Images], **how: Unpack[Asking]) -> list[Answer]:
         """Answers each query as `identify` would, using all cores."""
         if isinstance(queries, str | os.PathLike):
             raise InputError("queries are a list; for the files in a folder, use identify_each")
-        options, groups = asking(how), (_query(frames, how) for frames in queries)
+        options, groups = split(how, ASKING), (_query(frames, how) for frames in queries)
         return [
             answer
             for batch in _batches(groups)
@@ -177,13 +158,13 @@ class Gallery:
     def identify_each(self, folder: Path, **how: Unpack[Asking]) -> list[Answer]:
         """Answers one query for each file in a folder; `Answer.query` is its path."""
         return self._answers(
-            self._native.identify_files(("query per file", [os.fspath(folder)]), asking(how))
+            self._native.identify_files(("query per file", [os.fspath(folder)]), split(how, ASKING))
         )
 
     def identify_manifest(self, *tables: Path, **how: Unpack[Asking]) -> list[Answer]:
         """Answers one query for each track in CSV tables, or for each row that has no track."""
         layout = "queries in manifests", [os.fspath(table) for table in tables]
-        return self._answers(self._native.identify_files(layout, asking(how)))
+        return self._answers(self._native.identify_files(layout, split(how, ASKING)))
 
     def identify_tracks(
         self, video: Path, boxes: Path, *, first_frame: int | None = None, **how: Unpack[Asking]
@@ -196,12 +177,12 @@ class Gallery:
         """
         return self._answers(
             self._native.identify_tracks(
-                os.fspath(video), os.fspath(boxes), first_frame, asking(how)
+                os.fspath(video), os.fspath(boxes), first_frame, split(how, ASKING)
             )
         )
 
     def _answers(self, found: list[tuple[Any, ...]]) -> list[Answer]:
-        answers = [Answer(*fields) for fields in found]
+        answers = [Answer(*verdict, *rest) for verdict, rest in found]
         for answer in answers:
             answer._gallery = self._native
             answer.matches = list(map(Match._make, answer.matches))
@@ -236,7 +217,7 @@ class Gallery:
         center: bool = False,
     ) -> int:
         """Writes pictures, or with `bases` .npy subspaces, to a new folder. Returns how many."""
-        fitting = {"method": None, "rank": rank, "center": center} if bases else None
+        fitting = {"rank": rank, "center": center} if bases else None
         return self._native.export(os.fspath(folder), [_label(label) for label in labels], fitting)[
             "files"
         ]
@@ -247,9 +228,7 @@ class Gallery:
 
     def subspace(self, label: str, *, rank: int | None = None, center: bool = False) -> Subspace:
         """An identity's imported basis, or one fitted to its pictures."""
-        return Subspace(
-            self._native.basis(_label(label), {"method": None, "rank": rank, "center": center})
-        )
+        return Subspace(self._native.basis(_label(label), {"rank": rank, "center": center}))
 
     @property
     def entries(self) -> list[Entry]:

@@ -42,8 +42,8 @@ class Asking(Reading, total=False):
     """How queries are answered, and read.
 
     method: "auto" (the default), "hallucinate", "naive", "msm" or "morphing".
-    top: how many matches to give; 5 by default.
-    false_accept: the share of strangers that may be given a name; 0.05 by default.
+    top: how many matches to give.
+    false_accept: the share of strangers that may be given a name.
     exhaustive: score every identity in full, even in a large gallery.
     kernel, rank, center: for the papers' methods, as on the command line.
     """
@@ -57,12 +57,12 @@ class Asking(Reading, total=False):
     center: bool
 
 
-def reading(
-    keywords: Reading, allowed: frozenset[str] = Reading.__optional_keys__
-) -> dict[str, Any]:
+_READING = Reading.__optional_keys__
+
+
+def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, Any]:
     """Checks the keywords, and returns those that the native reader takes."""
-    if unknown := keywords.keys() - allowed:
-        raise TypeError(f"unexpected keyword {min(unknown)!r}; the choices are {sorted(allowed)}")
+    _check_names(keywords, allowed)
     for name, choices in (("channels", ("rgb", "bgr")), ("on_error", ("raise", "warn"))):
         if keywords.get(name, choices[0]) not in choices:
             raise InputError(f"{name} is {keywords.get(name)!r}, but must be one of {choices}")
@@ -79,16 +79,42 @@ def reading(
     }
 
 
-def asking(keywords: Asking) -> tuple[Asking, dict[str, Any]]:
-    """The native options and reader's arguments."""
-    return {"method": "auto", **keywords}, reading(keywords, Asking.__optional_keys__)
+class Settings(TypedDict, total=False):
+    """How a gallery reads pictures. They are fixed when it is created.
+
+    detail: the most pixels kept along each axis.
+    background: what shows through transparency: "white", "black" or "#rrggbb"; with "auto",
+        anything may.
+    trim: remove a flat border around the content.
+    either_polarity: let light on dark match dark on light.
+    """
+
+    detail: int | None
+    background: str
+    trim: bool
+    either_polarity: bool
 
 
-def settings(detail: int, background: str, trim: bool, either_polarity: bool) -> dict[str, Any]:
-    """The native settings."""
-    return {
-        "detail": detail,
-        "background": background,
-        "trim": trim,
-        "either_polarity": either_polarity,
-    }
+class SettingsAndReading(Settings, Reading, total=False):
+    """For calls that read pictures with no gallery."""
+
+
+ASKING = Asking.__optional_keys__
+SETTINGS_AND_READING = SettingsAndReading.__optional_keys__
+
+
+def split(keywords: Reading, allowed: frozenset[str]) -> tuple[dict[str, object], dict[str, Any]]:
+    """The keywords that are not about reading, and the native reader's arguments."""
+    own = {name: value for name, value in keywords.items() if name not in _READING}
+    return own, reading(keywords, allowed)
+
+
+def settings(keywords: Settings) -> Settings:
+    """The keywords, once they are known to be settings."""
+    _check_names(keywords, Settings.__optional_keys__)
+    return keywords
+
+
+def _check_names(keywords: Mapping[str, object], allowed: frozenset[str]) -> None:
+    if unknown := keywords.keys() - allowed:
+        raise TypeError(f"unexpected keyword {min(unknown)!r}; the choices are {sorted(allowed)}")

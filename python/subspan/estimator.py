@@ -52,7 +52,7 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kernel: Kernel = "bicubic",
         rank: int | None = None,
         center: bool = False,
-        detail: int = 64,
+        detail: int | None = None,
         trim: bool = False,
         either_polarity: bool = False,
         image_shape: tuple[int, ...] | None = None,

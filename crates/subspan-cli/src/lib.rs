@@ -2,8 +2,10 @@
 
 mod advice;
 mod arguments;
+mod cli;
 mod commands;
 mod demo;
+mod flags;
 mod terminal;
 
 use std::ffi::OsString;
@@ -13,7 +15,7 @@ use std::sync::Arc;
 use clap::Parser;
 use subspan::Supervisor;
 
-use crate::arguments::Cli;
+use crate::cli::Cli;
 use crate::terminal::Terminal;
 
 const DONE: u8 = 0;
@@ -51,7 +53,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build();
     let result = pool.map_err(anyhow::Error::from).and_then(|pool| {
         Supervisor::new(Arc::new(pool), terminal.watcher())
-            .run(|| commands::run(cli.command, &mut terminal))
+            .run(|| cli::run(cli.command, &mut terminal))
     });
     match result.and(terminal.finish().map_err(anyhow::Error::from)) {
         Err(error) if !is_closed_pipe(&error) => {

@@ -44,7 +44,7 @@ impl Terminal {
 
     pub fn watcher(&self) -> impl Fn(Progress) -> ControlFlow<()> + use<> {
         let (bar, start) = (self.bar.clone(), Instant::now());
-        move |Progress { stage, done, total }| {
+        move |Progress { stage, done, total, .. }| {
             if !bar.is_hidden() && start.elapsed() > QUIET_START {
                 if bar.message() != stage || bar.length() != Some(total as u64) {
                     let template = if total == 0 {

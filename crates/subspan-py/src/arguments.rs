@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use numpy::{PyReadonlyArray2, PyReadonlyArray4, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use subspan::choices::Choices;
 use subspan::cross_scale::{Shrinking, ToSubspace};
 use subspan::input::{BasisLayout, Columns, Group, ReadOptions, Reader, Source};
 use subspan::{
@@ -12,62 +14,37 @@ use subspan::{
     Values,
 };
 
-#[derive(FromPyObject, IntoPyObject)]
-#[pyo3(from_item_all)]
-pub struct SettingsArgument {
-    detail: i64,
-    background: String,
-    trim: bool,
-    either_polarity: bool,
-}
+/// Keywords as text, for the library to parse. Those that are None are left at their defaults.
+pub struct Keywords(Vec<(String, String)>);
 
-impl SettingsArgument {
-    pub fn get(&self) -> Result<Settings> {
-        Ok(Settings {
-            detail: count("detail", self.detail)?,
-            background: self.background.parse()?,
-            trim: self.trim,
-            either_polarity: self.either_polarity,
-        })
+impl FromPyObject<'_, '_> for Keywords {
+    type Error = PyErr;
+
+    fn extract(keywords: pyo3::Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let keywords = keywords.cast::<PyDict>()?;
+        let given = keywords.iter().filter(|(_, value)| !value.is_none());
+        given
+            .map(|(name, value)| Ok((name.extract()?, value.str()?.extract()?)))
+            .collect::<PyResult<_>>()
+            .map(Self)
     }
 }
 
-impl From<Settings> for SettingsArgument {
-    fn from(Settings { detail, background, trim, either_polarity }: Settings) -> Self {
-        Self { detail: detail as i64, background: background.to_string(), trim, either_polarity }
+impl Keywords {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(given, _)| given == name)
     }
-}
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct OptionsArgument {
-    pub method: Option<String>,
-    #[pyo3(default)]
-    top: Option<i64>,
-    #[pyo3(default)]
-    false_accept: Option<f64>,
-    #[pyo3(default)]
-    exhaustive: bool,
-    #[pyo3(default)]
-    kernel: Option<String>,
-    #[pyo3(default)]
-    rank: Option<i64>,
-    #[pyo3(default)]
-    center: bool,
-}
+    pub fn settings_over(&self, base: Settings) -> Result<Settings> {
+        base.with(self.0.clone())
+    }
 
-impl OptionsArgument {
-    pub fn get(&self) -> Result<Options> {
-        let usual = Options::default();
-        let options = Options {
-            method: self.method.as_deref().map_or(Ok(usual.method), str::parse)?,
-            top: self.top.map_or(Ok(usual.top), |top| count("top", top))?,
-            false_accept: self.false_accept.unwrap_or(usual.false_accept),
-            exhaustive: self.exhaustive,
-            kernel: self.kernel.as_deref().map_or(Ok(usual.kernel), str::parse)?,
-            rank: self.rank.map(|rank| count("the rank", rank)).transpose()?,
-            center: self.center,
-        };
+    pub fn settings(&self) -> Result<Settings> {
+        self.settings_over(Settings::default())
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        let options = Options::default().with(self.0.clone())?;
         options.check().map(|()| options)
     }
 }
@@ -99,6 +76,7 @@ impl ReadingArgument {
                 layout,
                 columns,
                 origin: self.origin.map(|origin| origin.to_string().parse()).transpose()?,
+                ..ReadOptions::default()
             },
         )
     }
@@ -327,4 +305,29 @@ pub fn matrix(array: &PyReadonlyArray2<'_, f64>) -> Matrix {
 
 pub fn shrinking(kernel: Kernel, projection: Option<Matrix>) -> Shrinking {
     projection.map_or(Shrinking::Kernel(kernel), Shrinking::Matrix)
+}
+
+/// Files that the library sorts into groups.
+#[derive(FromPyObject)]
+pub struct Layout(String, Vec<PathBuf>);
+
+impl Layout {
+    pub fn groups(&self, reader: &Reader) -> Result<Vec<Group<'static>>> {
+        let each = |read: fn(&Reader, &std::path::Path) -> Result<Vec<Group<'static>>>| {
+            Ok(self
+                .1
+                .iter()
+                .map(|folder| read(reader, folder))
+                .collect::<Result<Vec<_>>>()?
+                .concat())
+        };
+        match self.0.as_str() {
+            "identity per folder" => each(Reader::by_sub_folder),
+            "identity per file" => each(Reader::identity_per_file),
+            "query per file" => each(Reader::query_per_file),
+            "identities in manifests" => reader.identities_in_manifests(&self.1),
+            "queries in manifests" => reader.queries_in_manifests(&self.1),
+            other => Err(subspan::Error::invalid("the layout", other, "a known one")),
+        }
+    }
 }

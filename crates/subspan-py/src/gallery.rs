@@ -6,68 +6,19 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use subspan::input::{Asked, Group, Reader};
+use subspan::input::{Asked, Reader};
 use subspan::report::Report;
-use subspan::{Answer, Identity, Options, Query, Result};
+use subspan::{Identity, Options, Result};
 
-use crate::advice::explained;
-use crate::arguments::{GroupArgument, Groups, OptionsArgument, ReadingArgument, SettingsArgument};
-use crate::call::{plain, raise, run, settle, warn};
-use crate::reports::Page;
+use crate::answers::{AnswerFields, Evidence};
+use crate::arguments::{GroupArgument, Groups, Keywords, Layout, ReadingArgument};
+use crate::call::{plain, run, settle};
+use crate::page::Page;
 use crate::subspaces::basis_array;
 
 /// The lock is taken only while the GIL is released, so the two cannot deadlock.
 #[pyclass(frozen, module = "subspan._native")]
 pub struct Gallery(RwLock<subspan::Gallery>);
-
-/// What a report needs to show one answer.
-#[pyclass(frozen, module = "subspan._native")]
-pub struct Evidence {
-    name: String,
-    outcome: Result<(Query, Answer)>,
-    options: Options,
-}
-
-/// Label, confidence, matches, reason, frames, frames used, width, height, note; then name, error and evidence.
-type AnswerFields = (
-    Option<String>,
-    f64,
-    Vec<(String, f64)>,
-    Option<&'static str>,
-    usize,
-    usize,
-    usize,
-    usize,
-    Option<String>,
-    String,
-    Option<String>,
-    Evidence,
-);
-
-/// Files that the library sorts into groups.
-#[derive(FromPyObject)]
-pub struct Layout(String, Vec<PathBuf>);
-
-impl Layout {
-    pub fn groups(&self, reader: &Reader) -> Result<Vec<Group<'static>>> {
-        let each = |read: fn(&Reader, &std::path::Path) -> Result<Vec<Group<'static>>>| {
-            Ok(self
-                .1
-                .iter()
-                .map(|folder| read(reader, folder))
-                .collect::<Result<Vec<_>>>()?
-                .concat())
-        };
-        match self.0.as_str() {
-            "identity per folder" => each(Reader::by_sub_folder),
-            "identity per file" => each(Reader::identity_per_file),
-            "query per file" => each(Reader::query_per_file),
-            "identities in manifests" => reader.identities_in_manifests(&self.1),
-            "queries in manifests" => reader.queries_in_manifests(&self.1),
-            other => Err(subspan::Error::invalid("the layout", other, "a known one")),
-        }
-    }
-}
 
 impl Gallery {
     fn make(
@@ -104,7 +55,7 @@ impl Gallery {
     fn ask(
         &self,
         py: Python<'_>,
-        (options, reading): (OptionsArgument, ReadingArgument),
+        (options, reading): (Keywords, ReadingArgument),
         ask: impl FnOnce(
             &Reader,
             &subspan::Gallery,
@@ -114,7 +65,7 @@ impl Gallery {
         + Send,
     ) -> PyResult<Vec<AnswerFields>> {
         let (found, log) = run(py, || {
-            let (gallery, options, mut found) = (self.read(), options.get()?, Vec::new());
+            let (gallery, options, mut found) = (self.read(), options.options()?, Vec::new());
             let reader = reading.reader(gallery.settings())?;
             ask(&reader, &gallery, &options, &mut |Asked { name, outcome, .. }| {
                 found.push(Evidence {
@@ -127,60 +78,20 @@ impl Gallery {
             Ok((found, reader.take_log()))
         })?;
         settle(py, log, reading.tolerant)?;
-        let fields = |evidence: Evidence| {
-            let name = evidence.name.clone();
-            Ok(match &evidence.outcome {
-                Err(error) if !reading.tolerant => return Err(raise(py, error)),
-                Err(error) => {
-                    warn(py, explained(error)).map(|()| Some(explained(error))).map(|error| {
-                        (None, 0.0, Vec::new(), None, 0, 0, 0, 0, None, name, error, evidence)
-                    })?
-                }
-                Ok((_, answer)) => {
-                    let Answer {
-                        label,
-                        reason,
-                        confidence,
-                        frames,
-                        frames_used,
-                        width,
-                        height,
-                        matches,
-                        note,
-                    } = answer.clone();
-                    let matches =
-                        matches.into_iter().map(|found| (found.label, found.score)).collect();
-                    (
-                        label,
-                        confidence,
-                        matches,
-                        reason.map(|reason| reason.name()),
-                        frames,
-                        frames_used,
-                        width,
-                        height,
-                        note.map(|note| note.to_string()),
-                        name,
-                        None,
-                        evidence,
-                    )
-                }
-            })
-        };
-        found.into_iter().map(fields).collect()
+        found.into_iter().map(|evidence| evidence.fields(py, reading.tolerant)).collect()
     }
 }
 
 #[pymethods]
 impl Gallery {
     #[new]
-    fn new(py: Python<'_>, settings: SettingsArgument) -> PyResult<Self> {
-        Self::make(py, || subspan::Gallery::with_settings(settings.get()?))
+    fn new(py: Python<'_>, settings: Keywords) -> PyResult<Self> {
+        Self::make(py, || subspan::Gallery::with_settings(settings.settings()?))
     }
 
     #[staticmethod]
-    fn create(py: Python<'_>, path: PathBuf, settings: SettingsArgument) -> PyResult<Self> {
-        Self::make(py, || subspan::Gallery::create(path, settings.get()?))
+    fn create(py: Python<'_>, path: PathBuf, settings: Keywords) -> PyResult<Self> {
+        Self::make(py, || subspan::Gallery::create(path, settings.settings()?))
     }
 
     #[staticmethod]
@@ -197,8 +108,8 @@ impl Gallery {
         Ok(PyBytes::new(py, &run(py, || self.read().to_bytes())?))
     }
 
-    fn settings(&self, py: Python<'_>) -> PyResult<SettingsArgument> {
-        run(py, || Ok(self.read().settings().into()))
+    fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &run(py, || Ok(self.read().settings()))?)
     }
 
     fn path(&self, py: Python<'_>) -> PyResult<Option<PathBuf>> {
@@ -237,9 +148,9 @@ impl Gallery {
         &self,
         py: Python<'py>,
         label: &str,
-        options: OptionsArgument,
+        options: Keywords,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        let subspace = run(py, || self.read().subspace(label, &options.get()?))?;
+        let subspace = run(py, || self.read().subspace(label, &options.options()?))?;
         basis_array(py, subspace.basis(), subspace.shape())
     }
 
@@ -281,7 +192,7 @@ impl Gallery {
         &self,
         py: Python<'_>,
         groups: Vec<GroupArgument<'_>>,
-        how: (OptionsArgument, ReadingArgument),
+        how: (Keywords, ReadingArgument),
     ) -> PyResult<Vec<AnswerFields>> {
         let groups = Groups::borrow(&groups)?;
         self.ask(py, how, |reader, gallery, options, each| {
@@ -293,7 +204,7 @@ impl Gallery {
         &self,
         py: Python<'_>,
         layout: Layout,
-        how: (OptionsArgument, ReadingArgument),
+        how: (Keywords, ReadingArgument),
     ) -> PyResult<Vec<AnswerFields>> {
         self.ask(py, how, |reader, gallery, options, each| {
             reader.ask(gallery, &layout.groups(reader)?, options, each)
@@ -306,7 +217,7 @@ impl Gallery {
         video: PathBuf,
         boxes: PathBuf,
         first_frame: Option<usize>,
-        how: (OptionsArgument, ReadingArgument),
+        how: (Keywords, ReadingArgument),
     ) -> PyResult<Vec<AnswerFields>> {
         self.ask(py, how, |reader, gallery, options, each| {
             reader.ask_tracks(gallery, (&video, &boxes), first_frame, options, each)
@@ -342,7 +253,7 @@ impl Gallery {
         py: Python<'py>,
         folder: PathBuf,
         labels: Vec<String>,
-        bases: Option<OptionsArgument>,
+        bases: Option<Keywords>,
     ) -> PyResult<Bound<'py, PyAny>> {
         plain(
             py,
@@ -351,7 +262,7 @@ impl Gallery {
                     &self.read(),
                     &folder,
                     &labels,
-                    bases.map(|bases| bases.get()).transpose()?.as_ref(),
+                    bases.map(|bases| bases.options()).transpose()?.as_ref(),
                 )
             })?,
         )

@@ -1,11 +1,13 @@
 //! `subspan._native`: converts arguments and results. The Python package wraps it, and holds the docs.
 
 mod advice;
+mod answers;
 mod arguments;
 mod call;
+mod experiments;
 mod fork;
 mod gallery;
-mod reports;
+mod page;
 mod subspaces;
 
 use pyo3::prelude::*;
@@ -21,18 +23,18 @@ mod _native {
     #[pymodule_export]
     use super::call::set_threads;
     #[pymodule_export]
+    use super::experiments::{compare, evaluate};
+    #[pymodule_export]
     use super::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
     #[pymodule_export]
-    use super::gallery::{Evidence, Gallery};
-    #[pymodule_export]
     use super::main;
-    #[pymodule_export]
-    use super::reports::{Page, compare, evaluate};
     #[pymodule_export]
     use super::subspaces::{
         align, collection_matrix, combine, essential_vector, fit, kernel_matrix, merge,
         orthonormalize, principal_angles, similarity_matrix,
     };
+    #[pymodule_export]
+    use super::{answers::Evidence, gallery::Gallery, page::Page};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

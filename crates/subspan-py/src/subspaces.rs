@@ -7,8 +7,8 @@ use subspan::morphing::{self, Essential};
 use subspan::{Error, Fit, Frame, Kernel, Matrix, Result, Set, Settings, Shape, Size, Subspace};
 
 use crate::arguments::{
-    Floats, GroupArgument, Groups, LazyBasis, OptionsArgument, ReadingArgument, basis_layout,
-    count, matrix, shrinking,
+    Floats, GroupArgument, Groups, Keywords, LazyBasis, ReadingArgument, basis_layout, count,
+    matrix, shrinking,
 };
 use crate::call::{run, settle, warn};
 
@@ -142,13 +142,13 @@ pub fn align<'py>(
     py: Python<'py>,
     low: Floats<'py>,
     high: Floats<'py>,
-    options: OptionsArgument,
+    options: Keywords,
     projection: Option<PyReadonlyArray2<'py, f64>>,
 ) -> PyResult<(Bound<'py, PyArray1<f64>>, Array<'py>, Array<'py>)> {
     let (low, high, projection) =
         (low.borrowed()?, high.borrowed()?, projection.as_ref().map(matrix));
     let found = run(py, || {
-        let options = options.get()?;
+        let options = options.options()?;
         cross_scale::align(
             &low.subspace()?,
             &high.subspace()?,
@@ -170,7 +170,7 @@ pub fn similarity_matrix<'py>(
     py: Python<'py>,
     lows: Vec<Floats<'py>>,
     highs: Vec<Floats<'py>>,
-    options: OptionsArgument,
+    options: Keywords,
     projection: Option<PyReadonlyArray2<'py, f64>>,
 ) -> PyResult<Array<'py>> {
     let [lows, highs] = [&lows, &highs]
@@ -184,7 +184,7 @@ pub fn similarity_matrix<'py>(
                 .map(LazyBasis::new)
                 .collect::<Result<Vec<_>>>()
         });
-        let options = options.get()?;
+        let options = options.options()?;
         cross_scale::similarity_matrix(
             &lows?,
             &highs?,

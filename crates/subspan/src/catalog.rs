@@ -6,10 +6,14 @@ use std::sync::Arc;
 use crate::cache::{Cache, Scope};
 use crate::digest::{Digest, digest_of};
 use crate::error::Result;
+use crate::frame::Settings;
 use crate::identity::{Entry, Identity};
 
 /// Gallery-wide statistics come from this many identities, so that adding one rarely changes them.
 pub(crate) const COHORT: usize = 128;
+
+/// A gallery with more identities is searched through a shortlist.
+pub(crate) const SCORED_IN_FULL: usize = 512;
 
 /// One unchanging state of a gallery's contents.
 pub(crate) trait Records: Sync {
@@ -80,6 +84,7 @@ pub(crate) struct Catalog<'a> {
     pub roster: &'a Roster,
     pub records: &'a dyn Records,
     pub cache: &'a Cache,
+    pub settings: Settings,
 }
 
 impl Catalog<'_> {

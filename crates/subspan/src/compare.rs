@@ -6,8 +6,9 @@ use crate::error::{Degenerate, Error, Result};
 use crate::frame::{Frame, Settings};
 use crate::gallery::Gallery;
 use crate::identity::Identity;
+use crate::method::Note;
 use crate::method::cross_scale::{Alignment, Shrinking, align};
-use crate::method::{DEFAULT_RANK, Method, Note, Options};
+use crate::options::{DEFAULT_RANK, Method, Options};
 use crate::parallel;
 use crate::query::Query;
 use crate::shape::Shape;
@@ -24,6 +25,7 @@ pub enum Set {
 
 /// How alike two sets are, by one method.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The method.
     pub method: Method,

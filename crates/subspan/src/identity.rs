@@ -27,6 +27,7 @@ pub enum Identity {
 
 /// A gallery's summary of one identity.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Entry {
     /// The identity's name.
     pub label: String,

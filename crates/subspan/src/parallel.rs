@@ -20,6 +20,7 @@ const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 /// How far one stage of a call has come.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Progress {
     /// What is being done, such as "reading".
     pub stage: &'static str,

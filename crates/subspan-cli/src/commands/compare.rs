@@ -8,8 +8,10 @@ use subspan::input::{Group, Source, read_matrix};
 use subspan::report::Report;
 use subspan::{Comparison, Method, Options, Set, Settings, compare_every_way};
 
-use crate::arguments::{Papers, Pictures, Reading, ReportTo, method};
+use crate::arguments::{Reading, ReportTo, method};
+use crate::flags::{Flags, Papers, Pictures};
 use crate::terminal::Terminal;
+use crate::usage;
 
 /// Compare two sets of images or two saved bases, with no gallery
 ///
@@ -35,21 +37,22 @@ pub struct Compare {
     #[command(flatten)]
     report: ReportTo,
     #[command(flatten)]
-    papers: Papers,
+    papers: Flags<Papers>,
     #[command(flatten)]
-    pictures: Pictures,
+    pictures: Flags<Pictures>,
     #[command(flatten)]
     reading: Reading,
 }
 
 impl Compare {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        let options = self.papers.options(Options {
+        let options = self.papers.over(Options {
             method: self.method.unwrap_or(Method::Hallucinate),
             ..Options::default()
         })?;
+        options.check().map_err(usage)?;
         let page = self.report.checked()?;
-        let settings = self.pictures.over(Settings::full_size());
+        let settings = self.pictures.over(Settings::full_size())?;
         let reader = self.reading.reader(settings)?;
         let shrinking = match &self.projection {
             Some(path) => Shrinking::Matrix(read_matrix(path)?),

@@ -9,7 +9,8 @@ use subspan::text::counted;
 use subspan::{Enrolled, Gallery, GalleryFault, Identity, Settings};
 
 use super::groups_of;
-use crate::arguments::{Pictures, Reading};
+use crate::arguments::Reading;
+use crate::flags::{Flags, Pictures};
 use crate::terminal::Terminal;
 use crate::usage;
 
@@ -21,7 +22,7 @@ use crate::usage;
 #[command(after_help = "\
 Examples:
   subspan enroll parts.subspan photos/                    one identity for each sub-folder
-  subspan enroll icons.subspan --each icons/ --trim       one identity for each file
+  subspan enroll icons.subspan --each icons/              one identity for each file
   subspan enroll parts.subspan --label bolt a.jpg b.mp4   one identity from files, folders or videos
   subspan enroll signs.subspan --manifest signs/*.csv     labels and boxes from tables")]
 pub struct Enroll {
@@ -43,17 +44,18 @@ pub struct Enroll {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    pictures: Pictures,
+    pictures: Flags<Pictures>,
     #[command(flatten)]
     reading: Reading,
 }
 
 impl Enroll {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        let given = self.pictures.over(Settings::default());
+        let given = self.pictures.over(Settings::default())?;
         given.check().map_err(usage)?;
         let mut gallery = Gallery::open_or_create(&self.gallery, given)?;
-        let (stored, wanted) = (gallery.settings(), self.pictures.over(gallery.settings()));
+        let stored = gallery.settings();
+        let wanted = self.pictures.over(stored)?;
         if stored != wanted {
             return Err(usage(GalleryFault::OtherSettings {
                 stored: stored.to_string(),

@@ -7,7 +7,8 @@ use subspan::evaluate::{Evaluation, Experiment, Plan, QuerySize, Table, evaluate
 use subspan::report::Report;
 use subspan::{Kernel, Method, Settings};
 
-use crate::arguments::{Pictures, Reading, ReportTo, method, one_of};
+use crate::arguments::{Reading, ReportTo, method, one_of};
+use crate::flags::{Flags, Pictures};
 use crate::terminal::Terminal;
 use crate::usage;
 
@@ -71,7 +72,7 @@ pub struct Evaluate {
     #[command(flatten)]
     report: ReportTo,
     #[command(flatten)]
-    pictures: Pictures,
+    pictures: Flags<Pictures>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -80,7 +81,7 @@ impl Evaluate {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let settings = self
             .pictures
-            .over(Settings { detail: self.experiment.usual_detail(), ..Settings::default() });
+            .over(Settings { detail: self.experiment.usual_detail(), ..Settings::default() })?;
         let Self {
             experiment,
             method: methods,
@@ -106,6 +107,7 @@ impl Evaluate {
             center,
             false_accept,
             settings,
+            ..Plan::default()
         };
         plan.check().map_err(usage)?;
         let page = self.report.checked()?;

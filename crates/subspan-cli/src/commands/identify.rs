@@ -7,11 +7,12 @@ use serde::Serialize;
 use serde_json::json;
 use subspan::input::{Asked, Group, Source};
 use subspan::report::Report;
-use subspan::{Answer, Gallery, Method, Note, Options};
+use subspan::{Answer, Gallery, Note, Options};
 
 use super::groups_of;
 use crate::advice::{advised, explained};
-use crate::arguments::{Papers, Reading, ReportTo, method};
+use crate::arguments::{Reading, ReportTo};
+use crate::flags::{Asking, Flags, Papers};
 use crate::terminal::Terminal;
 use crate::usage;
 
@@ -41,22 +42,12 @@ pub struct Identify {
     /// Make one query of each track in tables, or of each row that has no track
     #[arg(long, value_name = "FILE.csv", num_args = 1.., conflicts_with_all = ["paths", "each", "boxes"])]
     manifest: Vec<PathBuf>,
-    /// How to compare
-    #[arg(long, default_value_t, value_parser = method())]
-    method: Method,
-    /// How many matches to give
-    #[arg(long, value_name = "N", default_value_t = Options::default().top)]
-    top: usize,
-    /// The share of strangers that may be given a name
-    #[arg(long, value_name = "RATE", default_value_t = Options::default().false_accept)]
-    false_accept: f64,
-    /// Score every identity in full, even in a large gallery
-    #[arg(long)]
-    exhaustive: bool,
     #[command(flatten)]
     report: ReportTo,
     #[command(flatten)]
-    papers: Papers,
+    asking: Flags<Asking>,
+    #[command(flatten)]
+    papers: Flags<Papers>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -71,14 +62,9 @@ struct Line<'a> {
 impl Identify {
     /// Answers also go into `page`, which the caller then saves.
     pub fn run(self, terminal: &mut Terminal, page: Option<&mut Report>) -> anyhow::Result<()> {
-        let Self { method, top, false_accept, exhaustive, .. } = self;
-        let options = self.papers.options(Options {
-            method,
-            top,
-            false_accept,
-            exhaustive,
-            ..Options::default()
-        })?;
+        let options = self.papers.over(self.asking.over(Options::default())?)?;
+        options.check().map_err(usage)?;
+        let Options { method, false_accept, .. } = options;
         if self.boxes.is_some() && self.paths.len() > 1 {
             return Err(usage("--boxes goes with one video or one folder of frames"));
         }

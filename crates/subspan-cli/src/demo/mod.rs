@@ -8,14 +8,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use clap::Parser;
 use subspan::evaluate::{Plan, QuerySize, evaluate};
 use subspan::input::{Group, ReadOptions, Reader, Source};
 use subspan::report::Report;
 use subspan::{Options, Settings, compare_every_way};
 
-use crate::arguments::{Cli, Command};
-use crate::commands;
+use crate::commands::enroll::Enroll;
+use crate::commands::identify::Identify;
 use crate::terminal::Terminal;
 
 const PICTURES: usize = 12;
@@ -69,14 +68,11 @@ impl Demo {
         let all_tracks = format!("{}/*", quoted(&self.dir.join("tracks")));
         say(terminal, "")?;
         say(terminal, &format!("$ subspan enroll {} {}", quoted(&gallery), quoted(&parts)))?;
-        commands::run(parse("enroll", &[gallery.clone(), parts.clone()])?, terminal)?;
+        parse::<Enroll>("enroll", &[gallery.clone(), parts.clone()])?.run(terminal)?;
         say(terminal, "")?;
         say(terminal, &format!("$ subspan identify {} {all_tracks} --top 2", quoted(&gallery)))?;
-        if let Command::Identify(identify) =
-            parse("identify --top 2", &[&[gallery][..], &tracks].concat())?
-        {
-            identify.run(terminal, Some(&mut page))?;
-        }
+        parse::<Identify>("identify --top 2", &[&[gallery][..], &tracks].concat())?
+            .run(terminal, Some(&mut page))?;
 
         let reference = parts.join(solids::KNOWN[0].name);
         illustrate(&mut page, &parts, [&tracks[0], &reference])?;
@@ -91,9 +87,12 @@ impl Demo {
     }
 }
 
-fn parse(words: &str, paths: &[PathBuf]) -> anyhow::Result<Command> {
-    let words = ["subspan"].into_iter().chain(words.split(' ')).chain(["--"]).map(OsString::from);
-    Ok(Cli::try_parse_from(words.chain(paths.iter().map(OsString::from)))?.command)
+fn parse<T: clap::Args>(words: &str, paths: &[PathBuf]) -> anyhow::Result<T> {
+    let words = words.split(' ').chain(["--"]).map(OsString::from);
+    let command = T::augment_args(clap::Command::new("subspan"));
+    Ok(T::from_arg_matches(
+        &command.try_get_matches_from(words.chain(paths.iter().map(OsString::from)))?,
+    )?)
 }
 
 fn quoted(path: &Path) -> String {

@@ -12,7 +12,7 @@ use crate::algebra::{mean, median};
 use crate::error::Result;
 use crate::gallery::{Answer, Gallery};
 use crate::identity::Identity;
-use crate::method::{Method, Options};
+use crate::options::{Method, Options};
 use crate::parallel;
 use crate::projection::Kernel;
 use crate::query::Query;

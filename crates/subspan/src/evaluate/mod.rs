@@ -1,6 +1,7 @@
 //! Measures the methods on the user's own pictures, and repeats the experiments of both papers.
 
 mod accuracy;
+mod baselines;
 mod camera;
 mod morphing;
 mod output;
@@ -12,9 +13,10 @@ pub use output::{Cell, Curve, Evaluation, Figure, Strip, Table};
 #[cfg(feature = "report")]
 pub(crate) use separation::{LEANS, modes};
 
+use crate::choices::Growing;
 use crate::error::{Error, Result, named};
 use crate::frame::Settings;
-use crate::method::{Method, Options};
+use crate::options::{Method, Options};
 use crate::projection::Kernel;
 use crate::sample::Sample;
 
@@ -95,6 +97,8 @@ pub struct Plan {
     pub false_accept: f64,
     /// The settings with which the pictures were read.
     pub settings: Settings,
+    #[doc(hidden)]
+    pub growing: Growing,
 }
 
 impl Default for Plan {
@@ -111,6 +115,7 @@ impl Default for Plan {
             center: None,
             false_accept: Options::default().false_accept,
             settings: Settings::default(),
+            growing: Growing,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The second paper's experiments: morphing against methods that first resize every image.
 
+use super::baselines::{Classifier, distances, nearest, residuals};
 use super::camera::{noisy, stream};
 use super::output::plot;
 use super::split::{Split, frames};
@@ -7,7 +8,6 @@ use super::{Cell, Evaluation, Figure, Plan, Table};
 use crate::algebra::mean;
 use crate::error::Result;
 use crate::frame::Frame;
-use crate::method::baselines::{Classifier, distances, nearest, residuals};
 use crate::method::morphing::Essential;
 use crate::parallel;
 use crate::projection::Kernel;

@@ -10,6 +10,7 @@ use crate::text::for_spreadsheet;
 
 /// What an experiment did and found. As JSON, each table is a list of objects under its name.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// The experiment.
     pub experiment: Experiment,
@@ -23,6 +24,7 @@ pub struct Evaluation {
 
 /// Rows of results.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Table {
     /// Its key in JSON.
     pub name: &'static str,
@@ -78,6 +80,7 @@ pub enum Figure {
 /// One line of a plot.
 #[derive(Clone, Debug, serde::Serialize)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub struct Curve {
     pub name: String,
     pub points: Vec<(f64, f64)>,
@@ -86,6 +89,7 @@ pub struct Curve {
 /// A row of captioned pictures.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub struct Strip {
     pub name: String,
     pub pictures: Vec<(String, Frame)>,

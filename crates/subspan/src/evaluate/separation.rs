@@ -10,8 +10,9 @@ use super::{
 use crate::algebra::{Matrix, mean};
 use crate::error::{Error, Result};
 use crate::frame::Frame;
+use crate::method::Note;
 use crate::method::cross_scale::{Shrinking, align, similarity_matrix};
-use crate::method::{DEFAULT_RANK, Method, Note};
+use crate::options::{DEFAULT_RANK, Method};
 use crate::parallel;
 use crate::projection::Kernel;
 use crate::search::best;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use super::picture::{Picture, Region, Values, with_values};
 use super::{Frame, Mask, Sensor, range, transparency, trim, without_hot_pixels};
 use crate::algebra::lanes::vectorised;
+use crate::choices::{choices, textual};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::projection::{Kernel, Projection};
@@ -26,22 +27,21 @@ pub enum Background {
     Colour([u8; 3]),
 }
 
-/// A gallery's way of reading pictures, fixed when it is created.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Settings {
-    /// The most pixels kept along each axis.
-    pub detail: usize,
-    /// What shows through transparency.
-    pub background: Background,
-    /// Whether a flat border around the content is removed.
-    pub trim: bool,
-    /// Whether light on dark matches dark on light.
-    pub either_polarity: bool,
-}
+textual!(Background, []);
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self { detail: 64, background: Background::Auto, trim: false, either_polarity: false }
+choices! {
+    /// A gallery's way of reading pictures, fixed when it is created. Make it with
+    /// `Settings { trim: true, ..Settings::default() }`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Settings {
+        /// The most pixels kept along each axis
+        detail: usize = 64, "PIXELS";
+        /// What shows through transparency: white, black or #rrggbb; with auto, anything may
+        background: Background = Background::Auto, "COLOUR";
+        /// Remove a flat border around the content, of enrolled pictures and queries alike
+        trim: bool = false, "";
+        /// Let light on dark match dark on light
+        either_polarity: bool = false, "";
     }
 }
 
@@ -94,30 +94,6 @@ impl Settings {
         let long_side = picture.size.height.max(picture.size.width) as f64;
         let size = picture.size.scaled((TRIM_SIDE.max(self.detail as f64) / long_side).min(1.0));
         trim::trimmed(shrunk_to(size)).capped(self.detail, Kernel::Bicubic)
-    }
-
-    /// Each setting's name and value, as a gallery file holds them.
-    #[cfg(feature = "store")]
-    pub(crate) fn pairs(&self) -> Vec<(&'static str, String)> {
-        vec![
-            ("background", self.background.to_string()),
-            ("detail", self.detail.to_string()),
-            ("either_polarity", self.either_polarity.to_string()),
-            ("trim", self.trim.to_string()),
-        ]
-    }
-
-    /// The inverse of [`pairs`](Self::pairs). It is `None` for a name or value that is not known.
-    #[cfg(feature = "store")]
-    pub(crate) fn with_pair(mut self, name: &str, value: &str) -> Option<Self> {
-        match name {
-            "background" => self.background = value.parse().ok()?,
-            "detail" => self.detail = value.parse().ok()?,
-            "either_polarity" => self.either_polarity = value.parse().ok()?,
-            "trim" => self.trim = value.parse().ok()?,
-            _ => return None,
-        }
-        self.check().ok().map(|()| self)
     }
 
     /// A hash of those settings that change what becomes of a picture.

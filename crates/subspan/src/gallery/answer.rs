@@ -6,11 +6,13 @@ use super::Gallery;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Picture};
-use crate::method::{self, Note, Options, Ranking};
+use crate::method::{self, Note, Ranking};
+use crate::options::Options;
 use crate::query::{Content, Query, Reason};
 
 /// One identity, and how well it fits a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Match {
     /// The identity's name.
     pub label: String,
@@ -20,6 +22,7 @@ pub struct Match {
 
 /// What a gallery makes of one query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Answer {
     /// The best match, if `confidence` is at least one minus the false-accept rate.
     pub label: Option<String>,

@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use super::{Gallery, name_file};
 use crate::catalog::{Catalog, Records, Roster};
-use crate::error::{Error, GalleryFault, Result};
+use crate::error::{Degenerate, Error, GalleryFault, Result};
 use crate::frame::Picture;
 use crate::identity::{Entry, Identity, canonical_label};
 use crate::limits;
-use crate::method::auto;
+use crate::method;
 use crate::parallel;
 use crate::sample::Sample;
+use crate::screen::{Look, screen};
 use crate::store::Edit;
 
 /// What an enrolment or a merge changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Enrolled {
     /// Identities given.
     pub identities: usize,
@@ -26,15 +28,30 @@ pub struct Enrolled {
     pub samples: usize,
     /// Pictures that their identity already had.
     pub duplicates: usize,
+    /// Pictures that [`Gallery::enroll`] left out. A reader names those that it leaves out in its log.
+    #[serde(skip)]
+    pub left_out: usize,
 }
 
 impl Gallery {
-    /// Adds pictures to an identity, which is created if it is new.
+    /// Adds pictures to an identity, which is created if it is new. Blank pictures are left out.
     pub fn enroll(&mut self, label: &str, pictures: &[Picture<'_>]) -> Result<Enrolled> {
-        let samples = parallel::map("reading", pictures, |picture| {
-            Ok(Sample::new(&self.settings.frame(picture), ""))
+        let read = parallel::map("reading", pictures, |picture| {
+            let frame = self.settings.frame(picture);
+            Ok((Look::of(&frame, false), Sample::new(&frame, "")))
         })?;
-        self.enroll_many([(label.to_owned(), Identity::Samples(samples))])
+        let looks: Vec<Look> = read.iter().map(|(look, _)| *look).collect();
+        let verdicts = screen(&looks, |place| read[place].1.frame());
+        let kept = read.into_iter().zip(verdicts).filter(|(_, left_out)| left_out.is_none());
+        let samples: Vec<Sample> = kept.map(|((_, sample), _)| sample).collect();
+        if samples.is_empty() && !pictures.is_empty() {
+            return Err(Error::from(Degenerate::Blank).in_identity(label));
+        }
+        let left_out = pictures.len() - samples.len();
+        Ok(Enrolled {
+            left_out,
+            ..self.enroll_many([(label.to_owned(), Identity::Samples(samples))])?
+        })
     }
 
     /// Adds to many identities at once: all of them, or on an error none. Make the samples' frames
@@ -112,12 +129,13 @@ impl Gallery {
 
     pub(super) fn change<T>(&mut self, work: impl FnOnce(&mut dyn Edit) -> Result<T>) -> Result<T> {
         let (store, cache) = (&mut self.store, &self.cache);
+        let settings = self.settings;
         let run = || {
             let mut edit = store.edit()?;
             let result = work(&mut *edit)?;
             if let Some(derived) = edit.derived_store() {
-                auto::derive(
-                    Catalog { roster: &Roster::read(&*edit)?, records: &*edit, cache },
+                method::derive(
+                    Catalog { roster: &Roster::read(&*edit)?, records: &*edit, cache, settings },
                     derived,
                 )?;
             }

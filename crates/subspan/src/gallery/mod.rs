@@ -17,8 +17,8 @@ use crate::error::{Error, Result};
 use crate::frame::Settings;
 use crate::identity::{Entry, Identity, canonical_label};
 use crate::limits;
-use crate::method::Options;
 use crate::method::cross_scale::subspace_of;
+use crate::options::Options;
 use crate::store::{MemoryStore, Store};
 use crate::subspace::Subspace;
 
@@ -130,7 +130,12 @@ impl Gallery {
                     }
                 }
             };
-            work(Catalog { roster: &roster, records: &*records, cache: &self.cache })
+            work(Catalog {
+                roster: &roster,
+                records: &*records,
+                cache: &self.cache,
+                settings: self.settings,
+            })
         };
         run().map_err(|error| name_file(error, self.path()))
     }

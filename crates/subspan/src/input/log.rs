@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::decode::Complaint;
 use crate::advice::Advice;
 use crate::error::Error;
+use crate::screen::LeftOut;
 
 /// Everything that did not become a frame.
 #[derive(Debug, Default)]
@@ -73,15 +74,6 @@ impl Warning {
         let is_optional = matches!(self, Self::LeftOut { why, .. } if *why != LeftOut::Blank);
         is_optional.then_some(Advice::KeepAll)
     }
-}
-
-/// Why a picture would only harm its identity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum LeftOut {
-    Blank,
-    NearBlack,
-    OutOfPlace,
 }
 
 impl Log {

@@ -18,13 +18,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use decode::{BasisLayout, PixelOrder, parse_basis, read_basis, read_matrix};
 use exclude::Exclusions;
-pub use log::{LeftOut, Log, Remark, Warning};
+pub use log::{Log, Remark, Warning};
 pub use table::{Columns, Detection, ManifestRow, Origin, parse_boxes, parse_manifest};
 
+use crate::choices::Growing;
 use crate::error::{Error, Result};
 use crate::frame::{Picture, Region, Settings};
 // Users find these here, beside the reader. Nothing in this module uses them.
 pub use crate::jobs::{Asked, Exported, export};
+pub use crate::screen::LeftOut;
 use crate::subspace::Subspace;
 
 /// Where some of an identity's or a query's content comes from.
@@ -55,6 +57,8 @@ pub struct Location {
     pub condition: Option<String>,
     /// Found in a folder, not named by the user: if it is no picture, it is passed over.
     pub found: bool,
+    #[doc(hidden)]
+    pub growing: Growing,
 }
 
 impl Source<'_> {
@@ -88,6 +92,8 @@ pub struct ReadOptions {
     pub columns: Columns,
     /// Whether tables count frames and pixels from 0 or from 1. By default each is read as its kind usually is.
     pub origin: Option<Origin>,
+    #[doc(hidden)]
+    pub growing: Growing,
 }
 
 /// Reads identities and queries with one gallery's settings.

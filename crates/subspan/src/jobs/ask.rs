@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::gallery::Gallery;
 use crate::input::{Group, Reader, Source, Warning};
-use crate::method::Options;
+use crate::options::Options;
 use crate::parallel;
 use crate::query::{Query, Track};
 

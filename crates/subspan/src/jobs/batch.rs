@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::gallery::{Answer, Gallery};
-use crate::method::Options;
+use crate::options::Options;
 use crate::query::Query;
 
 /// Enough frames to keep every core busy; more only cost memory.

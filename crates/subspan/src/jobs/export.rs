@@ -12,8 +12,8 @@ use crate::frame::Settings;
 use crate::gallery::Gallery;
 use crate::identity::{Identity, canonical_label};
 use crate::input::decode::write_basis;
-use crate::method::Options;
 use crate::method::cross_scale::subspace_of;
+use crate::options::Options;
 use crate::parallel;
 use crate::text::for_spreadsheet;
 
@@ -23,6 +23,7 @@ const DEVICE_NAMES: &[&str] = &["con", "prn", "aux", "nul"];
 
 /// What an export wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Exported {
     /// Identities written.
     pub identities: usize,

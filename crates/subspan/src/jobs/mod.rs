@@ -6,8 +6,8 @@ mod export;
 mod gather;
 mod keepsake;
 mod rows;
-mod screen;
 mod sets;
+mod shots;
 mod staging;
 mod tracks;
 

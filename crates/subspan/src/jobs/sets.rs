@@ -2,7 +2,7 @@
 
 use super::gather::{Gather, Rest, about};
 use super::rows::Event;
-use super::screen::{Kept, Shot, screen};
+use super::shots::{Kept, Shot};
 use crate::compare::Set;
 use crate::error::{Degenerate, Error, Result};
 use crate::evaluate::{Item, Subject};
@@ -10,6 +10,7 @@ use crate::frame::Frame;
 use crate::identity::{Identity, canonical_label};
 use crate::input::{Group, Location, Reader, Source, Warning};
 use crate::sample::Sample;
+use crate::screen::{Look, screen};
 use crate::subspace::Subspace;
 use crate::{limits, parallel};
 
@@ -122,20 +123,29 @@ impl Reader {
         }
         limits::check("the number of pictures", shots.len(), limits::FRAMES)
             .map_err(|error| error.in_identity(&group.name))?;
-        let (shots, left_out) = screen(shots, self.options.keep_all);
-        if shots.is_empty() {
+        let look = |shot: &Shot<T>| {
+            let mut look: Look = shot.look;
+            look.is_compared &= !self.options.keep_all;
+            look
+        };
+        let verdicts =
+            screen(&shots.iter().map(look).collect::<Vec<_>>(), |place| shots[place].kept.frame());
+        if verdicts.iter().all(Option::is_some) {
             return Err(about(group, Degenerate::Blank.into()));
         }
-        let name = |shot: &Shot<T>| {
-            if shot.is_file {
-                shot.source.clone()
+        let mut kept = Vec::new();
+        for (shot, verdict) in shots.into_iter().zip(verdicts) {
+            let Some(why) = verdict else {
+                kept.push(shot);
+                continue;
+            };
+            let source = if shot.is_file {
+                shot.source
             } else {
                 format!("{} of {:?}", shot.source, group.name)
-            }
-        };
-        self.log().warnings.extend(
-            left_out.iter().map(|(shot, why)| Warning::LeftOut { source: name(shot), why: *why }),
-        );
-        Ok(Some(Content::Shots(shots)))
+            };
+            self.log().warnings.push(Warning::LeftOut { source, why });
+        }
+        Ok(Some(Content::Shots(kept)))
     }
 }

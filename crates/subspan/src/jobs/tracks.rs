@@ -9,7 +9,7 @@ use crate::gallery::Gallery;
 use crate::input::cuts::Piece;
 use crate::input::tracked::{Footage, Tracked};
 use crate::input::{Detection, Reader};
-use crate::method::Options;
+use crate::options::Options;
 use crate::query::Track;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,110 +1,21 @@
 //! The ways of scoring queries against identities.
 
-pub(crate) mod auto;
-pub(crate) mod baselines;
+mod auto;
 pub mod cross_scale;
 pub mod morphing;
 mod papers;
+mod similarity;
 
 use std::fmt;
 
 use crate::advice::Advice;
-use crate::catalog::Catalog;
-use crate::error::{Error, Result, named};
-use crate::limits;
-use crate::projection::Kernel;
+use crate::catalog::{Catalog, Derived};
+use crate::error::{Error, Result};
+use crate::options::{Method, Options};
 use crate::query::Query;
 use crate::search::Scored;
 use crate::shape::Size;
 use crate::text::counted;
-
-/// The first paper's number of directions in a subspace.
-pub const DEFAULT_RANK: usize = 6;
-
-/// How queries are compared with identities.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Method {
-    /// The most accurate: soft subspaces of several cues, at the query's resolution.
-    #[default]
-    Auto,
-    /// The first paper's method: the lifted query may turn within what shrinking hides.
-    Hallucinate,
-    /// The first paper's baseline: the query is lifted by the pseudo-inverse.
-    Naive,
-    /// The mutual subspace method, with the identity shrunk to the query's size.
-    Msm,
-    /// The second paper's method: singular values that do not depend on size.
-    Morphing,
-}
-
-named!(
-    Method,
-    "the method",
-    Auto = "auto",
-    Hallucinate = "hallucinate",
-    Naive = "naive",
-    Msm = "msm",
-    Morphing = "morphing"
-);
-
-impl Method {
-    /// Whether it works on subspaces, and so needs no pictures.
-    pub fn is_cross_scale(self) -> bool {
-        matches!(self, Self::Hallucinate | Self::Naive | Self::Msm)
-    }
-}
-
-/// How to identify.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Options {
-    /// The way of scoring.
-    pub method: Method,
-    /// How many matches to return.
-    pub top: usize,
-    /// The share of strangers that may be given a name.
-    pub false_accept: f64,
-    /// Score every identity in full, even in a gallery large enough for a shortlist.
-    pub exhaustive: bool,
-    /// Papers' methods: how the queries were shrunk.
-    pub kernel: Kernel,
-    /// Papers' methods: the most directions on either side. `None` fits [`DEFAULT_RANK`] and keeps
-    /// given bases and collection matrices whole.
-    pub rank: Option<usize>,
-    /// Papers' methods: subtract each set's mean before fitting.
-    pub center: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            method: Method::Auto,
-            top: 5,
-            false_accept: 0.05,
-            exhaustive: false,
-            kernel: Kernel::Bicubic,
-            rank: None,
-            center: false,
-        }
-    }
-}
-
-impl Options {
-    /// Checks that every option is in its range.
-    pub fn check(&self) -> Result<()> {
-        if self.top == 0 {
-            return Err(Error::invalid("top", 0, "at least 1"));
-        }
-        if !(0.0..=1.0).contains(&self.false_accept) {
-            return Err(Error::invalid("the false-accept rate", self.false_accept, "from 0 to 1"));
-        }
-        match self.rank {
-            Some(rank) if !(1..=limits::RANK).contains(&rank) => {
-                Err(Error::invalid("the rank", rank, format!("from 1 to {}", limits::RANK)))
-            }
-            _ => Ok(()),
-        }
-    }
-}
 
 /// Something worth knowing about an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,6 +83,36 @@ pub(crate) struct Ranking {
     pub note: Option<Note>,
 }
 
+/// How a method meets a gallery. No method knows of another.
+trait Ranker {
+    /// Ranks usable queries.
+    fn rank(
+        &self,
+        catalog: Catalog<'_>,
+        queries: &[&Query],
+        options: &Options,
+    ) -> Result<Vec<Result<Ranking>>>;
+
+    /// Brings what it keeps in a gallery's file in line with the identities.
+    fn derive(&self, _: Catalog<'_>, _: &dyn Derived) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn ranker(method: Method) -> &'static dyn Ranker {
+    match method {
+        Method::Auto => &auto::Auto,
+        Method::Morphing => &papers::Paper(morphing::similarities),
+        Method::Hallucinate | Method::Naive | Method::Msm => {
+            &papers::Paper(cross_scale::similarities)
+        }
+    }
+}
+
+pub(crate) fn derive(catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
+    Method::ALL.iter().try_for_each(|&method| ranker(method).derive(catalog, store))
+}
+
 /// Ranks usable queries. A fault of the gallery fails the call; a fault of one query fails only that one.
 pub(crate) fn rank(
     catalog: Catalog<'_>,
@@ -183,8 +124,5 @@ pub(crate) fn rank(
             Error::NeedsPictures(options.method.name()).in_identity(&catalog.entry(index).label)
         );
     }
-    match options.method {
-        Method::Auto => auto::rank(catalog, queries, options),
-        _ => papers::rank(catalog, queries, options),
-    }
+    ranker(options.method).rank(catalog, queries, options)
 }

@@ -4,13 +4,14 @@
 //! An `m × n` image's essential vector is its singular values over `√(m n)`. A query `w` goes to the
 //! identity whose collection matrix `U` leaves the least residual in `w = U α` (Eq. 11).
 
-use super::papers::Similarities;
-use super::{Note, Options};
+use super::Note;
+use super::similarity::{QueryKind, Similarities};
 use crate::algebra::{Matrix, check_finite, dot, norm, remove_span, singular_values, svd};
 use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
+use crate::options::Options;
 use crate::parallel;
 use crate::query::Query;
 use crate::shape::Size;
@@ -140,6 +141,7 @@ impl Cached for Collections {
 /// One minus the residuals' sum over the frames, as a share of the sum of their vectors' lengths.
 pub(super) fn similarities(
     catalog: Catalog<'_>,
+    _: QueryKind,
     queries: &[&Query],
     options: &Options,
 ) -> Result<Similarities> {

@@ -7,7 +7,7 @@ use crate::evaluate::{LEANS, modes};
 use crate::frame::Frame;
 use crate::gallery::{Answer, Gallery};
 use crate::identity::Identity;
-use crate::method::Options;
+use crate::options::Options;
 use crate::query::{Query, Reason};
 use crate::text::counted;
 

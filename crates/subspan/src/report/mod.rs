@@ -14,8 +14,8 @@ use crate::compare::{Comparison, Set};
 use crate::error::{Error, Result};
 use crate::evaluate::{Cell, Curve, Evaluation, Figure, LEANS, Strip, Table, modes};
 use crate::frame::Frame;
-use crate::method::Options;
 use crate::method::cross_scale::Shrinking;
+use crate::options::Options;
 use crate::projection::Kernel;
 use crate::shape::Size;
 

@@ -8,12 +8,11 @@ use subspan::{
 use crate::scenes::*;
 
 const FORMAT_1: &[u8] = include_bytes!("../galleries/format-1.subspan");
-const SETTINGS: Settings = Settings {
-    detail: 24,
-    background: Background::Colour([1, 2, 3]),
-    trim: true,
-    either_polarity: true,
-};
+
+fn settings() -> Settings {
+    let background = Background::Colour([1, 2, 3]);
+    Settings { detail: 24, background, trim: true, either_polarity: true, ..Settings::default() }
+}
 
 /// What the stored galleries hold, from arithmetic that is exact everywhere.
 fn contents() -> Vec<(String, Identity)> {
@@ -66,7 +65,7 @@ fn adding_a_picture_reads_none_of_the_others() {
 
 #[test]
 fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
-    let mut expected = Gallery::with_settings(SETTINGS).unwrap();
+    let mut expected = Gallery::with_settings(settings()).unwrap();
     expected.enroll_many(contents()).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("old");
@@ -74,7 +73,7 @@ fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
     let mut gallery = Gallery::open(&path).unwrap();
     assert_eq!(
         (gallery.settings(), everything(&gallery).unwrap()),
-        (SETTINGS, everything(&expected).unwrap())
+        (settings(), everything(&expected).unwrap())
     );
     let options = Options { method: Method::Msm, ..Options::default() };
     let asked = ask_with(&gallery, &[gallery.identity("grey").unwrap().frames()], &options);
@@ -130,7 +129,7 @@ fn a_change_that_fails_changes_nothing() {
         );
         assert!(matches!(gallery.remove(&["grey", "nobody"]), Err(Error::UnknownLabel(_))));
         assert!(matches!(gallery.rename("grey", "basis"), Err(Error::LabelTaken(_))));
-        let other = Gallery::with_settings(SETTINGS).unwrap();
+        let other = Gallery::with_settings(settings()).unwrap();
         assert!(matches!(
             gallery.merge(&[&other]),
             Err(Error::Gallery(GalleryFault::OtherSettings { .. }))

@@ -7,12 +7,14 @@
 use super::operator::{Operator, Shrinking};
 use crate::algebra::{Matrix, add_scaled, canonical_sign, product, scale, svd};
 use crate::error::Result;
-use crate::method::{Method, Note};
+use crate::method::Note;
+use crate::options::Method;
 use crate::shape::Shape;
 use crate::subspace::{NEGLIGIBLE, Subspace};
 
 /// How a small subspace matches a large one.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Alignment {
     /// Canonical correlations, largest first; the first is the similarity. `hallucinate` has one for
     /// each direction of the reference, and the other methods as many as the lower rank.

@@ -13,7 +13,8 @@ use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{Matrix, gram, panels};
 use crate::cache::Cached;
 use crate::error::Result;
-use crate::method::{Method, Note};
+use crate::method::Note;
+use crate::options::Method;
 use crate::parallel;
 use crate::shape::Shape;
 use crate::subspace::Subspace;
@@ -24,6 +25,7 @@ const TILE_BLOCKS: usize = 32;
 
 /// The similarity of every small subspace to every large one.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SimilarityMatrix {
     /// `lows × highs` largest canonical correlations, good to about 1e-6.
     pub values: Matrix,

@@ -11,8 +11,8 @@ use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::identity::Identity;
-use crate::method::papers::{Form, Similarities};
-use crate::method::{DEFAULT_RANK, Options};
+use crate::method::similarity::{QueryKind, Similarities};
+use crate::options::{DEFAULT_RANK, Options};
 use crate::parallel;
 use crate::projection::Kernel;
 use crate::query::Query;
@@ -21,16 +21,16 @@ use crate::subspace::Subspace;
 
 pub(in crate::method) fn similarities(
     catalog: Catalog<'_>,
-    form: Form,
+    kind: QueryKind,
     queries: &[&Query],
     options: &Options,
 ) -> Result<Similarities> {
     let entries = &catalog.roster.entries;
     let shapes: Vec<Shape> = entries.iter().map(|entry| entry.shape).collect();
     let canvas = canvas(&shapes).ok_or(Error::EmptyGallery)?;
-    let operator_key = (options.method, form.shape, canvas, options.kernel);
+    let operator_key = (options.method, kind.shape, canvas, options.kernel);
     let operator = catalog.cache.get_or_build(Scope::default(), operator_key, || {
-        Operator::new(options.method, form.shape, canvas, &options.kernel.into())
+        Operator::new(options.method, kind.shape, canvas, &options.kernel.into())
     })?;
     let most = |count: usize, is_basis: bool| {
         count.min(options.rank.unwrap_or(if is_basis { count } else { DEFAULT_RANK }))
@@ -40,7 +40,7 @@ pub(in crate::method) fn similarities(
         .map(|entry| most(entry.samples + entry.rank, entry.rank > 0))
         .max()
         .unwrap_or(1);
-    let ranks = operator.ranks(most(form.count, form.is_basis), reference_rank)?;
+    let ranks = operator.ranks(most(kind.count, kind.is_basis), reference_rank)?;
 
     let blocks: Vec<Arc<Block>> =
         parallel::map("preparing", (0..entries.len()).step_by(LANES), |first| {
@@ -90,7 +90,7 @@ pub(in crate::method) fn similarities(
         .map(|query| query.map(|_| scored.next().unwrap_or_default()[..entries.len()].to_vec()));
     Ok(Similarities {
         rows: rows.collect(),
-        note: ranks.note.or(canvas_note(&shapes, canvas, form.shape)),
+        note: ranks.note.or(canvas_note(&shapes, canvas, kind.shape)),
     })
 }
 

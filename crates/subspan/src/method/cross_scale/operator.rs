@@ -7,7 +7,8 @@ use crate::algebra::{
 };
 use crate::cache::Cached;
 use crate::error::{Degenerate, Error, Result};
-use crate::method::{Method, Note};
+use crate::method::Note;
+use crate::options::Method;
 use crate::projection::{Kernel, LinearMap};
 use crate::shape::Shape;
 use crate::subspace::{NEGLIGIBLE, Subspace};

@@ -4,6 +4,7 @@ use rusqlite::{Connection, params};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::damaged;
+use crate::choices::Choices;
 use crate::digest::hash_words;
 use crate::error::{GalleryFault, Result};
 use crate::frame::Settings;
@@ -55,7 +56,7 @@ impl Header {
         let mut settings = Settings::default();
         for (name, value) in &pairs {
             let unknown = || GalleryFault::NewerSetting(format!("{name} = {value}"));
-            settings = settings.with_pair(name, value).ok_or_else(unknown)?;
+            settings.set(name, value).and_then(|()| settings.check()).map_err(|_| unknown())?;
         }
         let fingerprint = stored_fingerprint(connection)? ^ checksum(&pairs);
         Ok(Self { format: FORMAT, settings, fingerprint })
@@ -68,7 +69,8 @@ impl Header {
         let numbers = [detail as u64, trim.into(), either_polarity.into()];
         let checksum = hash_words(numbers.into_iter().chain(background.bytes().map(u64::from)));
         let background = background.parse().map_err(damaged)?;
-        let settings = Settings { detail, background, trim, either_polarity };
+        let settings =
+            Settings { detail, background, trim, either_polarity, ..Settings::default() };
         settings.check().map_err(damaged)?;
         Ok(Self { format: 1, settings, fingerprint: stored_fingerprint(connection)? ^ checksum })
     }
@@ -83,8 +85,8 @@ impl Header {
             "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};
             INSERT INTO gallery VALUES (0);"
         ))?;
-        for (name, value) in settings.pairs() {
-            connection.execute("INSERT INTO setting VALUES (?, ?)", params![name, value])?;
+        for (field, value) in Settings::FIELDS.iter().zip(settings.texts()) {
+            connection.execute("INSERT INTO setting VALUES (?, ?)", params![field.name, value])?;
         }
         Ok(Self { format: FORMAT, settings, fingerprint: old.map_or(0, |old| old.fingerprint) })
     }

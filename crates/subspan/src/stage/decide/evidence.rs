@@ -3,10 +3,10 @@
 //! The evidence mixes the match's lead over its rivals, which is what counts in a crowd, with its
 //! own fit, which is all there is in a gallery of one.
 
-use super::cues::{CUES, Cue};
-use super::model::Scores;
 use crate::algebra::mean;
 use crate::search::best;
+use crate::stage::describe::cues::{CUES, Cue};
+use crate::stage::model::subspaces::Scores;
 
 const RIVALS: usize = 3;
 /// The odds against a stranger grow by a factor of e with this much more evidence.
@@ -29,7 +29,7 @@ const BARS: [(f64, [f64; 3]); 7] = [
 ];
 
 /// A query's best match.
-pub(super) struct Winner<'a> {
+pub(crate) struct Winner<'a> {
     /// The track's scores against every identity that was scored.
     pub scores: &'a [Scores],
     /// The winner's place among them.

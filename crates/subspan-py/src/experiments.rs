@@ -1,48 +1,34 @@
 //! Comparisons and evaluations, each with its page.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use subspan::evaluate::{Experiment, Plan, Subject};
 use subspan::input::Reader;
 use subspan::report::Report;
-use subspan::{Error, Result, compare_every_way};
+use subspan::{Error, Result, Settings, compare_every_way};
 
 use crate::arguments::{
-    GroupArgument, Groups, OptionsArgument, ReadingArgument, SettingsArgument, count, matrix,
-    shrinking,
+    GroupArgument, Groups, Keywords, Layout, ReadingArgument, count, matrix, shrinking,
 };
 use crate::call::{plain, run, settle};
-use crate::gallery::Layout;
-
-#[pyclass(frozen, module = "subspan._native")]
-pub struct Page(pub Report);
-
-#[pymethods]
-impl Page {
-    fn html(&self, py: Python<'_>) -> PyResult<String> {
-        run(py, || self.0.to_html())
-    }
-
-    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        run(py, || self.0.save(&path))
-    }
-}
+use crate::page::Page;
 
 #[pyfunction]
 pub fn compare<'py>(
     py: Python<'py>,
     groups: [GroupArgument<'py>; 2],
-    how: (OptionsArgument, ReadingArgument, SettingsArgument),
+    how: (Keywords, ReadingArgument, Keywords),
     projection: Option<PyReadonlyArray2<'py, f64>>,
 ) -> PyResult<(Bound<'py, PyAny>, Page)> {
     let (options, reading, settings) = how;
     let (groups, projection) = (Groups::borrow(&groups)?, projection.as_ref().map(matrix));
     let (found, page, log) = run(py, || {
-        let (is_one_method, options, settings, groups) =
-            (options.method.is_some(), options.get()?, settings.get()?, groups.get()?);
+        let is_one_method = options.has("method");
+        let options = options.options()?;
+        let settings = settings.settings_over(Settings::full_size())?;
+        let groups = groups.get()?;
         let (reader, shrinking) =
             (reading.reader(settings)?, shrinking(options.kernel, projection));
         let (a, b) = (reader.set(&groups[0])?, reader.set(&groups[1])?);
@@ -72,43 +58,36 @@ pub struct PlanArgument {
     sizes: Vec<String>,
     noise: Vec<f64>,
     kernels: Vec<String>,
-    frames: i64,
+    frames: Option<i64>,
     seed: u64,
     rank: Option<i64>,
     center: Option<bool>,
-    false_accept: f64,
-    has_detail: bool,
+    false_accept: Option<f64>,
 }
 
 impl PlanArgument {
-    fn get(self, settings: &SettingsArgument) -> Result<Plan> {
+    fn get(self, settings: &Keywords) -> Result<Plan> {
         fn parsed<T: std::str::FromStr<Err = Error>>(names: &[String]) -> Result<Vec<T>> {
             names.iter().map(|name| name.parse()).collect()
         }
-        let (experiment, mut settings): (Experiment, _) =
-            (self.experiment.parse()?, settings.get()?);
-        if !self.has_detail {
-            settings.detail = experiment.usual_detail();
-        }
-        let (methods, sizes, kernels) =
-            (parsed(&self.methods)?, parsed(&self.sizes)?, parsed(&self.kernels)?);
-        let (frames, rank) = (
-            count("the number of frames", self.frames)?,
-            self.rank.map(|rank| count("the rank", rank)).transpose()?,
-        );
-        let Self { noise, seed, center, false_accept, .. } = self;
+        let usual = Plan::default();
+        let experiment: Experiment = self.experiment.parse()?;
         Ok(Plan {
             experiment,
-            methods,
-            sizes,
-            noise,
-            kernels,
-            frames,
-            seed,
-            rank,
-            center,
-            false_accept,
-            settings,
+            methods: parsed(&self.methods)?,
+            sizes: parsed(&self.sizes)?,
+            noise: self.noise,
+            kernels: parsed(&self.kernels)?,
+            frames: self
+                .frames
+                .map_or(Ok(usual.frames), |frames| count("the number of frames", frames))?,
+            seed: self.seed,
+            rank: self.rank.map(|rank| count("the rank", rank)).transpose()?,
+            center: self.center,
+            false_accept: self.false_accept.unwrap_or(usual.false_accept),
+            settings: settings
+                .settings_over(Settings { detail: experiment.usual_detail(), ..usual.settings })?,
+            ..usual
         })
     }
 }
@@ -122,7 +101,7 @@ pub fn evaluate<'py>(
     py: Python<'py>,
     data: Data<'py>,
     queries: Option<Data<'py>>,
-    how: (PlanArgument, ReadingArgument, SettingsArgument),
+    how: (PlanArgument, ReadingArgument, Keywords),
 ) -> PyResult<(Bound<'py, PyAny>, HashMap<&'static str, String>, Page)> {
     let (plan, reading, settings) = how;
     let data = (&data.0, Groups::borrow(&data.1)?);

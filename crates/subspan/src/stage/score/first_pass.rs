@@ -5,13 +5,8 @@
 
 use std::sync::Arc;
 
-use super::batch::Question;
-use super::cues::{Cue, EDGES, edges};
-use super::form::Form;
-use super::index::Index;
-use super::metric::Metric;
+use super::scorer::Question;
 use super::sketch::{self, Sketch};
-use super::stack::rows_of;
 use crate::algebra::lanes::LANES;
 use crate::algebra::narrow::unit_rows;
 use crate::algebra::single::{normalise, product};
@@ -22,13 +17,18 @@ use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::parallel;
 use crate::search::{Cosines, Directions};
+use crate::stage::describe::cues::{Cue, EDGES, edges};
+use crate::stage::describe::form::Form;
+use crate::stage::describe::stack::rows_of;
+use crate::stage::model::index::Index;
+use crate::stage::model::metric::Metric;
 
 /// The directions are found from this many identities: those with the lowest digests.
 const SURVEYED: usize = 2048;
 /// Half as many directions need shortlists that are twice as long.
 const DEPTH: usize = 128;
 
-pub(super) struct FirstPass {
+pub(crate) struct FirstPass {
     form: Form,
     metric: Metric,
     identities: Directions,

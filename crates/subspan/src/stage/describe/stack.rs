@@ -10,7 +10,7 @@ use crate::projection::AxisWeights;
 
 /// `side × side × channels` values.
 #[derive(Clone)]
-pub(super) struct Stack {
+pub(crate) struct Stack {
     pub form: Form,
     pub values: Vec<Lanes>,
 }
@@ -83,7 +83,7 @@ impl Stack {
 }
 
 /// Describes frames a stack at a time. For each cue, the result has one row for each frame.
-pub(super) fn rows_of<const CUES: usize>(
+pub(crate) fn rows_of<const CUES: usize>(
     frames: &[&Frame],
     form: Form,
     describe: impl Fn(&Stack) -> [Vec<Lanes>; CUES],

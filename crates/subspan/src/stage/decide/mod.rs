@@ -1,5 +1,7 @@
 //! Calibration: turns the evidence for a match into one minus the chance that a stranger has as much.
 
+pub(crate) mod evidence;
+
 use crate::cache::Cached;
 
 /// The leads that strangers get, modelled as exponential with an uncertain mean.

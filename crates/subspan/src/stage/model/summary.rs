@@ -1,24 +1,24 @@
 //! An identity's views, reduced to a few rows `A` for each cue: their mean, then rows whose `AᵀA` is
 //! nearly their covariance.
 
-use super::cues::{CUES, describe};
-use super::form::Form;
 use super::views::views;
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::single::{product, softly_orthonormal};
 use crate::error::Result;
 use crate::sample::Sample;
+use crate::stage::describe::cues::{CUES, describe};
+use crate::stage::describe::form::Form;
 
 /// An identity with more is modelled on a fair sample of this many.
-pub(super) const SAMPLES_USED: usize = 128;
+pub(crate) const SAMPLES_USED: usize = 128;
 
 /// Rows of a summary: one panel. Twice as many identify no better.
 const RANK: usize = LANES;
 
-pub(super) type Summary = Vec<Matrix<f32>>;
+pub(crate) type Summary = Vec<Matrix<f32>>;
 
-pub(super) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
+pub(crate) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
     let views = views(&samples[..samples.len().min(SAMPLES_USED)], form);
     let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
     let summaries = (0..CUES).map(|cue| {

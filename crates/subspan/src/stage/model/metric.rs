@@ -10,7 +10,7 @@ use crate::error::Result;
 /// Every direction is taken to vary by at least this share of the average.
 const SHRINKAGE: f32 = 0.25;
 
-pub(super) struct Metric {
+pub(crate) struct Metric {
     pub origin: Vec<f32>,
     pub whitening: Matrix<f32>,
     packed: Packed,

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::batch::{Batch, Question};
 use super::first_pass::FirstPass;
-use super::form::Form;
+use super::scorer::{Question, Scorer};
 use super::sketch;
-use super::track::{Table, total};
 use crate::algebra::{mean, median};
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::search::{Cosines, Scored};
+use crate::stage::describe::form::Form;
+use crate::stage::join::{ScoreTable, total};
 
 /// The winner, its rivals, and enough more to tell what a cosine is worth.
 const SHORTEST: usize = 6;
 /// A query that nothing fits well would otherwise go through the whole gallery.
-const LONGEST: usize = super::SCORED_IN_FULL;
+const LONGEST: usize = crate::catalog::SCORED_IN_FULL;
 /// A candidate's score rarely exceeds what its cosine promises by this much.
 const MARGIN: f64 = 1.0;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
@@ -24,16 +24,16 @@ const FAMILIAR: f64 = 0.8;
 const WIDENING: f64 = 50.0;
 
 /// The form in which a question meets the first pass.
-pub(super) fn first_pass_form(question: &Question<'_>) -> Form {
+pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
     sketch::form_for(median(question.forms().map(|form| form.side)).unwrap_or(0))
 }
 
 /// Fills each question's table with at least `top` identities.
-pub(super) fn score(
+pub(crate) fn score(
     catalog: Catalog<'_>,
     questions: &[Question<'_>],
     top: usize,
-    batch: &mut Batch<'_>,
+    scorer: &mut Scorer<'_>,
 ) -> Result<()> {
     let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
     for (number, question) in questions.iter().enumerate() {
@@ -42,12 +42,12 @@ pub(super) fn score(
     by_form.into_iter().try_for_each(|(form, numbers)| {
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
         FirstPass::of(catalog, form)?
-            .scan(&tracks, |track, cosines| descend(batch, numbers[track], &cosines, top))
+            .scan(&tracks, |track, cosines| descend(scorer, numbers[track], &cosines, top))
     })
 }
 
 fn descend(
-    batch: &mut Batch<'_>,
+    scorer: &mut Scorer<'_>,
     question: usize,
     cosines: &Cosines<'_>,
     top: usize,
@@ -60,17 +60,17 @@ fn descend(
         }
         let next: Vec<usize> =
             candidates[scored..wanted].iter().map(|candidate| candidate.index).collect();
-        batch.score(question..question + 1, &next)?;
+        scorer.score(question..question + 1, &next)?;
         scored = wanted;
         wanted =
-            could_win(&batch.tables[question], &candidates).min(scored + scored / 2).min(LONGEST);
+            could_win(&scorer.tables[question], &candidates).min(scored + scored / 2).min(LONGEST);
     }
     // Further matches are no rivals, so that asking for more leaves the confidence as it is.
-    batch.tables[question].judged = scored;
+    scorer.tables[question].judged = scored;
     if top > scored {
         let rest: Vec<usize> =
             cosines.nearest(top)[scored..].iter().map(|candidate| candidate.index).collect();
-        batch.score(question..question + 1, &rest)?;
+        scorer.score(question..question + 1, &rest)?;
     }
     Ok(())
 }
@@ -78,7 +78,7 @@ fn descend(
 /// How many of the candidates have a chance, going by those that the table has scored.
 ///
 /// A full score is about `−log(1 − cosine)` plus a constant that depends on the query.
-fn could_win(table: &Table, candidates: &[Scored]) -> usize {
+fn could_win(table: &ScoreTable, candidates: &[Scored]) -> usize {
     let promise = |candidate: &Scored| -(1.0 - candidate.score).max(1e-3).ln();
     let votes: f32 = table.votes.iter().sum();
     let by_identity = table.scores.chunks_exact(table.forms.len());

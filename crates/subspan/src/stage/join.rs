@@ -1,8 +1,8 @@
 //! Joins the scores of a query's frames, and leaves out frames that do not belong.
 
-use super::cues::CUES;
-use super::form::Form;
-use super::model::Scores;
+use crate::stage::describe::cues::CUES;
+use crate::stage::describe::form::Form;
+use crate::stage::model::subspaces::Scores;
 
 /// A frame dissents if it scores this much higher for some identity than for the track's favourite.
 const DISSENT: f32 = 1.5;
@@ -10,7 +10,7 @@ const DISSENT: f32 = 1.5;
 const BELONGS_FROM: f32 = 0.6;
 
 /// Every frame's scores against some identities.
-pub(super) struct Table {
+pub(crate) struct ScoreTable {
     /// The form of each frame.
     pub forms: Vec<Form>,
     /// How many frames of the track each stands for.
@@ -23,7 +23,7 @@ pub(super) struct Table {
 }
 
 /// A whole track's scores.
-pub(super) struct Joined {
+pub(crate) struct Joined {
     /// The share of each frame.
     pub weights: Vec<f32>,
     /// One for each of the table's identities.
@@ -31,11 +31,11 @@ pub(super) struct Joined {
     pub frames_disagree: bool,
 }
 
-pub(super) fn total(scores: &Scores) -> f32 {
+pub(crate) fn total(scores: &Scores) -> f32 {
     scores.iter().sum()
 }
 
-impl Table {
+impl ScoreTable {
     /// The sum of one value for each frame, by its votes.
     pub fn weighed(&self, values: impl Iterator<Item = f32>) -> f32 {
         values.zip(&self.votes).map(|(value, votes)| value * votes).sum()

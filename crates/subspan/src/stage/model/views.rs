@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::form::{Form, LADDER};
-use super::stack::Stack;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{Matrix, product, scale};
 use crate::projection::{AxisWeights, Kernel, window_matrix};
 use crate::sample::Sample;
+use crate::stage::describe::form::{Form, LADDER};
+use crate::stage::describe::stack::Stack;
 
 /// The share of an identity's model that each kind of view makes up.
 const PLAIN: f32 = 0.35;
@@ -26,12 +26,12 @@ const STRETCH: f32 = 16.0;
 const SHADOW: f32 = 0.4;
 
 /// Views, and the weight of each. All of an identity's weights add up to 1.
-pub(super) struct Views {
+pub(crate) struct Views {
     pub stack: Stack,
     pub weights: Lanes,
 }
 
-pub(super) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
+pub(crate) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
     let fine = Form { side: 2 * form.side, ..form };
     let optics = Optics::of(form);
     let shrink = AxisWeights::shared(Kernel::Bicubic, fine.side, form.side);

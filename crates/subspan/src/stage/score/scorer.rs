@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::form::Form;
-use super::index::Index;
-use super::model::Scores;
-use super::track::Table;
 use crate::algebra::lanes::Lanes;
 use crate::algebra::narrow::UnitRows;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
+use crate::stage::describe::form::Form;
+use crate::stage::join::ScoreTable;
+use crate::stage::model::index::Index;
+use crate::stage::model::subspaces::Scores;
 
 /// Pairs of a frame and an identity that are worth handing to another thread.
 const PAIRS_A_STEP: usize = 2048;
 
 /// A query's frames, to be seen in no richer form than `cap`.
 #[derive(Clone, Copy)]
-pub(super) struct Question<'a> {
+pub(crate) struct Question<'a> {
     pub frames: &'a [Frame],
     pub votes: &'a [f32],
     /// What each frame shows.
@@ -42,14 +42,14 @@ struct Group {
     cues: Vec<UnitRows>,
 }
 
-pub(super) struct Batch<'a> {
+pub(crate) struct Scorer<'a> {
     catalog: Catalog<'a>,
     groups: Vec<Group>,
     /// One for each question.
-    pub tables: Vec<Table>,
+    pub tables: Vec<ScoreTable>,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> Scorer<'a> {
     pub fn new(catalog: Catalog<'a>, questions: &[Question<'_>]) -> Result<Self> {
         let mut by_form: BTreeMap<Form, Vec<(usize, usize)>> = BTreeMap::new();
         let mut tables = Vec::new();
@@ -58,7 +58,7 @@ impl<'a> Batch<'a> {
             for (frame, &form) in forms.iter().enumerate() {
                 by_form.entry(form).or_default().push((number, frame));
             }
-            tables.push(Table {
+            tables.push(ScoreTable {
                 forms,
                 votes: question.votes.to_vec(),
                 identities: Vec::new(),

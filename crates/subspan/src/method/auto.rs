@@ -1,49 +1,43 @@
 //! The default method. An identity is a soft subspace of what its samples would look like at the
 //! query's resolution, so that only what the query can show is compared.
-//!
-//! ```text
-//! samples → views → cues → summary ─┬→ metric (of the whole gallery)
-//!                                   └→ model ─→ scores → track → evidence
-//!          frames → cues → metric ─────────────↗
-//! ```
-
-mod batch;
-mod cues;
-mod evidence;
-mod first_pass;
-mod form;
-mod index;
-mod metric;
-mod model;
-mod sharpness;
-mod shortlist;
-mod sketch;
-mod stack;
-mod summary;
-mod track;
-mod views;
 
 use std::collections::BTreeSet;
 
-use batch::{Batch, Question};
-use evidence::Winner;
-use first_pass::FirstPass;
-use form::Form;
-use index::Index;
-pub(crate) use sketch::derive;
-use track::{Joined, Table, total};
-
-use super::{Note, Options, Ranking};
+use super::{Note, Ranker, Ranking};
 use crate::cache::Cached;
-use crate::catalog::Catalog;
-use crate::decision::confidence;
+use crate::catalog::{Catalog, Derived, SCORED_IN_FULL};
 use crate::error::{Error, Result};
+use crate::options::Options;
 use crate::parallel;
 use crate::query::Query;
 use crate::search::best;
+use crate::stage::decide::confidence;
+use crate::stage::decide::evidence::Winner;
+use crate::stage::describe::form::Form;
+use crate::stage::describe::sharpness;
+use crate::stage::join::{Joined, ScoreTable, total};
+use crate::stage::model::index::Index;
+use crate::stage::score::first_pass::FirstPass;
+use crate::stage::score::scorer::{Question, Scorer};
+use crate::stage::score::{shortlist, sketch};
 
-/// A gallery with more identities is searched through a shortlist.
-const SCORED_IN_FULL: usize = 512;
+pub(super) struct Auto;
+
+impl Ranker for Auto {
+    fn rank(
+        &self,
+        catalog: Catalog<'_>,
+        queries: &[&Query],
+        options: &Options,
+    ) -> Result<Vec<Result<Ranking>>> {
+        rank(catalog, queries, options)
+    }
+
+    fn derive(&self, catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
+        sketch::derive(catalog, store)
+    }
+}
+
 /// Frames that go through the kernels together.
 const FRAMES_A_BATCH: usize = 64;
 
@@ -60,7 +54,7 @@ impl Cached for Forms {
 ///
 /// An identity enrolled in grey or from tiny crops would otherwise lose its own sharp, coloured
 /// queries, and win every dull one. So a verdict counts only if it was reached in its winner's form.
-pub(crate) fn rank(
+fn rank(
     catalog: Catalog<'_>,
     queries: &[&Query],
     options: &Options,
@@ -69,7 +63,7 @@ pub(crate) fn rank(
         Ok(Forms(catalog.roster.entries.iter().map(|entry| Form::of(entry.shape)).collect()))
     })?;
     let shown = parallel::map("preparing", queries.chunks(FRAMES_A_BATCH), |queries| {
-        let forms = |query: &&Query| query.frames().iter().map(sharpness::form_shown).collect();
+        let forms = |query: &&Query| query.frames().iter().map(sharpness::effective_form).collect();
         Ok(queries.iter().map(forms).collect::<Vec<Vec<Form>>>())
     })?;
     let (mut questions, mut asked) = (Vec::new(), Vec::new());
@@ -136,7 +130,7 @@ fn answer(
         }
     }
     let rankings = parallel::map("comparing", batches, |questions| {
-        let mut batch = Batch::new(catalog, questions)?;
+        let mut batch = Scorer::new(catalog, questions)?;
         match &everyone {
             Some(everyone) => batch.score(0..questions.len(), everyone)?,
             None => shortlist::score(catalog, questions, options.top, &mut batch)?,
@@ -146,7 +140,7 @@ fn answer(
     Ok(rankings.into_iter().flatten().collect())
 }
 
-fn judge(catalog: Catalog<'_>, table: &Table, top: usize) -> Ranking {
+fn judge(catalog: Catalog<'_>, table: &ScoreTable, top: usize) -> Ranking {
     let Joined { weights, scores, frames_disagree } = table.join();
     let mut matches = best(scores.iter().map(|scores| total(scores).into()).enumerate(), top);
     let place = matches[0].index;

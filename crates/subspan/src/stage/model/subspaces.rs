@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::cues::CUES;
 use super::metric::Metric;
 use super::summary::Summary;
 use crate::algebra::lanes::{Lanes, vectorised};
@@ -13,6 +12,7 @@ use crate::algebra::narrow::{Narrow, UnitRows};
 use crate::algebra::single::softly_orthonormal;
 use crate::cache::Cached;
 use crate::error::Result;
+use crate::stage::describe::cues::CUES;
 
 /// A smaller residual is lost in the rounding of `V` to 8 bits.
 const LEAST_RESIDUAL: f32 = 2e-3;
@@ -20,10 +20,10 @@ const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
 const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
 /// A score, cue by cue.
-pub(super) type Scores = [f32; CUES];
+pub(crate) type Scores = [f32; CUES];
 
 /// For each cue, `V` as one panel.
-pub(super) struct Model([Narrow; CUES]);
+pub(crate) struct Model([Narrow; CUES]);
 
 impl Model {
     pub fn new(summary: Summary, metrics: &[Metric]) -> Result<Self> {

@@ -3,10 +3,10 @@
 //! The baselines describe an image by eigenfaces (E) or singular values (S), and match by the
 //! nearest neighbour (N) or the nearest linear combination (L).
 
-use super::morphing::{Collection, Essential};
 use crate::algebra::{Matrix, add_scaled, dot, norm};
 use crate::error::{Result, named};
 use crate::frame::Frame;
+use crate::method::morphing::{Collection, Essential};
 use crate::parallel;
 use crate::projection::Kernel;
 use crate::shape::{Shape, Size};

@@ -11,13 +11,13 @@ use crate::sample::Sample;
 use crate::shape::{Shape, Size};
 
 /// Past 24 pixels, errors of position outweigh the detail gained.
-pub(super) const LADDER: [usize; 9] = [5, 6, 7, 8, 9, 10, 12, 16, 24];
+pub(crate) const LADDER: [usize; 9] = [5, 6, 7, 8, 9, 10, 12, 16, 24];
 /// The side of the sharp picture that every small one is taken to be shrunk from.
 const SCENE: usize = 96;
 
 /// A rung of the ladder, in grey or colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Form {
+pub(crate) struct Form {
     pub side: usize,
     pub channels: usize,
 }
@@ -90,7 +90,7 @@ impl Form {
 }
 
 /// `P_to · P_from⁺`: the least scene that shrinks to `from` pixels, shrunk to `to` instead.
-pub(super) fn carry(from: usize, to: usize) -> Arc<AxisWeights> {
+pub(crate) fn carry(from: usize, to: usize) -> Arc<AxisWeights> {
     static KNOWN: LazyLock<Cache<(usize, usize), Arc<AxisWeights>>> =
         LazyLock::new(|| Cache::new(1024));
     KNOWN.get(&(from, to)).unwrap_or_else(|| {

@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use super::cues::{CUES, describe};
-use super::form::Form;
 use super::metric::Metric;
-use super::model::Model;
-use super::stack::rows_of;
+use super::subspaces::Model;
 use super::summary::{SAMPLES_USED, Summary, summarise};
 use crate::algebra::narrow::{UnitRows, unit_rows};
 use crate::cache::{Cached, Scope};
@@ -14,8 +11,11 @@ use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
+use crate::stage::describe::cues::{CUES, describe};
+use crate::stage::describe::form::Form;
+use crate::stage::describe::stack::rows_of;
 
-pub(super) struct Index {
+pub(crate) struct Index {
     pub form: Form,
     pub metrics: Vec<Metric>,
 }
@@ -31,7 +31,7 @@ impl Index {
             })?;
             let index = Self { form, metrics };
             // Where every query meets the whole cohort, its summaries need not be made twice.
-            if catalog.len() <= super::SCORED_IN_FULL {
+            if catalog.len() <= crate::catalog::SCORED_IN_FULL {
                 parallel::map(
                     "preparing",
                     cohort.iter().zip(summaries),

@@ -12,16 +12,16 @@ use crate::projection::{AxisWeights, Kernel};
 
 /// A cue's place in every list of cues.
 #[derive(Clone, Copy)]
-pub(super) enum Cue {
+pub(crate) enum Cue {
     Edges,
     Pixels,
     FoldedEdges,
     Tones,
 }
 
-pub(super) const CUES: usize = 4;
+pub(crate) const CUES: usize = 4;
 /// The length of the edge cue.
-pub(super) const EDGES: usize = CELLS * CELLS * DIRECTIONS;
+pub(crate) const EDGES: usize = CELLS * CELLS * DIRECTIONS;
 
 const CELLS: usize = 6;
 const DIRECTIONS: usize = 8;
@@ -33,7 +33,7 @@ const COLOUR_SIDE: usize = 6;
 const TONE_SIDE: usize = 8;
 const HUES: usize = 6;
 
-pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
+pub(crate) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
     let (plan, grey) = (Plan::of(stack.form), stack.grey());
     let cells = plan.edge_cells(&grey);
     let colours = (stack.form.channels > 1).then(|| stack.resampled(&plan.to_colours));
@@ -59,7 +59,7 @@ pub(super) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
 }
 
 /// The first cue alone, of grey pictures.
-pub(super) fn edges(grey: &Stack) -> Vec<Lanes> {
+pub(crate) fn edges(grey: &Stack) -> Vec<Lanes> {
     let cells = Plan::of(grey.form).edge_cells(grey);
     vectorised(
         #[inline(always)]

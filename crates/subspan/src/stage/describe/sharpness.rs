@@ -14,7 +14,7 @@ const NEGLIGIBLE: f32 = 0.02;
 
 /// The lowest form that holds all that the frame shows, if that has at most half its side. Milder
 /// blur is among the views, and the little detail above it still helps.
-pub(super) fn form_shown(frame: &Frame) -> Form {
+pub(crate) fn effective_form(frame: &Frame) -> Form {
     let full = Form::of(frame.shape());
     if full.side < 2 * LADDER[0] {
         return full;
@@ -60,8 +60,8 @@ mod tests {
         for side in [5, 7, 8] {
             let values = (0..side * side * 3).map(|_| rng.f32()).collect();
             let frame = Frame::new(Size::new(side, side).with_channels(3), values).unwrap();
-            assert_eq!(form_shown(&frame), Form::of(frame.shape()));
-            let enlarged = form_shown(&frame.resized(Size::new(60, 50), Kernel::Bicubic)).side;
+            assert_eq!(effective_form(&frame), Form::of(frame.shape()));
+            let enlarged = effective_form(&frame.resized(Size::new(60, 50), Kernel::Bicubic)).side;
             assert!((side..=side * 3 / 2).contains(&enlarged), "{side} became {enlarged}");
         }
     }

@@ -7,9 +7,6 @@ use std::sync::LazyLock;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cues::{EDGES, edges};
-use super::form::Form;
-use super::views::{Views, views};
 use crate::algebra::lanes::{LANES, Lanes};
 use crate::cache::Cached;
 use crate::catalog::{Catalog, Derived};
@@ -19,6 +16,9 @@ use crate::frame::Frame;
 use crate::parallel;
 use crate::sample::Sample;
 use crate::shape::Size;
+use crate::stage::describe::cues::{EDGES, edges};
+use crate::stage::describe::form::Form;
+use crate::stage::model::views::{Views, views};
 
 /// Sketches are made at these sides. They are coarse enough to serve the rungs between.
 const SIDES: [usize; 3] = [6, 8, 12];
@@ -43,7 +43,7 @@ fn stored(samples: &[Sample]) -> [[u8; EDGES]; SIDES.len()] {
 
 /// Each byte is the root of an entry, times 255.
 #[derive(Clone, Copy)]
-pub(super) struct Sketch([u8; EDGES]);
+pub(crate) struct Sketch([u8; EDGES]);
 
 impl Cached for Sketch {
     fn bytes(&self) -> usize {
@@ -52,7 +52,7 @@ impl Cached for Sketch {
 }
 
 /// The form of the sketches that serve frames of this side.
-pub(super) fn form_for(side: usize) -> Form {
+pub(crate) fn form_for(side: usize) -> Form {
     Form { side: SIDES.into_iter().rfind(|&rung| rung <= side).unwrap_or(SIDES[0]), channels: 1 }
 }
 
@@ -71,7 +71,7 @@ impl Sketch {
 }
 
 /// Every identity's sketch: from the file where it has one, and otherwise from the samples.
-pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
+pub(crate) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
     let entries = &catalog.roster.entries;
     let first_with: HashMap<Digest, usize> =
         entries.iter().enumerate().rev().map(|(index, entry)| (entry.digest, index)).collect();
@@ -96,7 +96,7 @@ pub(super) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
 
 /// Brings the stored sketches in line with the identities.
 pub(crate) fn derive(catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
-    if catalog.len() <= super::SCORED_IN_FULL {
+    if catalog.len() <= crate::catalog::SCORED_IN_FULL {
         return store.keep_only(None);
     }
     store.keep_only(Some(&KIND))?;

@@ -1,0 +1,104 @@
+//! Finds the pictures in a set that would only harm it: blank ones, failed exposures, and strays.
+
+use std::cell::LazyCell;
+
+use crate::algebra::{dot, mean, median, norm, scale};
+use crate::frame::Frame;
+use crate::projection::Kernel;
+use crate::shape::Size;
+
+/// With fewer pictures than this there is no telling what is usual.
+const FEWEST_TO_JUDGE: usize = 4;
+/// A harsh side light leaves a fifth of the usual brightness; a flash that failed leaves a fortieth.
+const NEAR_BLACK: f32 = 1.0 / 25.0;
+/// A picture of another size stays if it correlates this well with any picture of the usual size.
+const RESEMBLANCE: f64 = 0.5;
+const COMPARED_WITH: usize = 64;
+
+/// Why a picture would only harm its identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum LeftOut {
+    Blank,
+    NearBlack,
+    OutOfPlace,
+}
+
+/// What screening needs to know of a picture.
+#[derive(Clone, Copy)]
+pub(crate) struct Look {
+    /// Whether it is held against the others, or only checked for being blank. Arrays are not:
+    /// their scales may differ.
+    pub is_compared: bool,
+    native: Size,
+    bits: usize,
+    brightness: f32,
+    is_flat: bool,
+}
+
+impl Look {
+    pub fn of(frame: &Frame, is_compared: bool) -> Self {
+        let sampled = frame.values().iter().step_by(1 + frame.values().len() / 500 * 6);
+        Self {
+            is_compared,
+            native: frame.native_size(),
+            bits: frame.sensor.bits,
+            brightness: mean(sampled.map(|value| f64::from(value.abs()))) as f32,
+            is_flat: frame.is_flat(),
+        }
+    }
+}
+
+/// For each picture, why it should be left out, if it should. `frame` fetches one by its place.
+pub(crate) fn screen(looks: &[Look], frame: impl Fn(usize) -> Frame) -> Vec<Option<LeftOut>> {
+    let compared =
+        || looks.iter().enumerate().filter(|(_, look)| look.is_compared && !look.is_flat);
+    let usual_brightness = [8, 16].map(|bits| {
+        let alike = || compared().filter(move |(_, look)| look.bits == bits);
+        let usual = median(alike().map(|(_, look)| look.brightness));
+        (bits, usual.filter(|_| alike().count() >= FEWEST_TO_JUDGE).unwrap_or(0.0))
+    });
+    let usual_size = Size::typical(compared().map(|(_, look)| look.native));
+    let usual = || compared().filter(|(_, look)| look.native == usual_size);
+    let is_uniform =
+        usual().count() >= FEWEST_TO_JUDGE && 4 * usual().count() >= 3 * compared().count();
+    let usual_thumbnails = LazyCell::new(|| {
+        usual().take(COMPARED_WITH).map(|(place, _)| thumbnail(&frame(place))).collect::<Vec<_>>()
+    });
+    let verdict = |(place, look): (usize, &Look)| {
+        let is_dark = |&(bits, usual): &(usize, f32)| {
+            bits == look.bits && look.brightness < NEAR_BLACK * usual
+        };
+        let is_stray = || {
+            let own = thumbnail(&frame(place));
+            usual_thumbnails.iter().all(|other| dot(&own, other) < RESEMBLANCE)
+        };
+        match look {
+            _ if look.is_flat => Some(LeftOut::Blank),
+            _ if !look.is_compared => None,
+            _ if usual_brightness.iter().any(is_dark) => Some(LeftOut::NearBlack),
+            _ if is_uniform && differs_clearly(look.native, usual_size) && is_stray() => {
+                Some(LeftOut::OutOfPlace)
+            }
+            _ => None,
+        }
+    };
+    looks.iter().enumerate().map(verdict).collect()
+}
+
+fn differs_clearly(a: Size, b: Size) -> bool {
+    let ratio = |a: usize, b: usize| a.max(b) as f64 / a.min(b) as f64;
+    ratio(a.height, b.height).max(ratio(a.width, b.width)) > 1.5
+}
+
+/// A centred thumbnail of unit length, so that dot products are correlations.
+fn thumbnail(frame: &Frame) -> Vec<f64> {
+    let thumbnail = frame.conformed(Size::new(16, 16).with_channels(1), Kernel::Area);
+    let level = mean(thumbnail.values().iter().map(|&value| value.into()));
+    let mut centred: Vec<f64> =
+        thumbnail.values().iter().map(|&value| f64::from(value) - level).collect();
+    let length = norm(&centred).max(f64::MIN_POSITIVE);
+    scale(&mut centred, 1.0 / length);
+    centred
+}

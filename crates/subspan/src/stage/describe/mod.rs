@@ -1,0 +1,6 @@
+//! Pixels to cue vectors, for views and frames alike. It knows nothing of galleries.
+
+pub(crate) mod cues;
+pub(crate) mod form;
+pub(crate) mod sharpness;
+pub(crate) mod stack;

@@ -1,0 +1,20 @@
+//! The stages of the default method. Each knows nothing of those after it.
+//!
+//! ```text
+//! frames ─→ fit ─→ describe ─→ score ─→ join ─→ decide
+//!                                ↑
+//! samples → views → describe → model
+//! ```
+//!
+//! Words used throughout:
+//!
+//! - A **form** is a square size, in grey or colour, at which a frame and an identity are compared.
+//! - A **cue** is one of four vectors that describe a picture.
+//! - A **view** is what a sample would look like to some small camera.
+//! - The **cohort** is the sample of identities that a gallery's statistics come from.
+
+pub(crate) mod decide;
+pub(crate) mod describe;
+pub(crate) mod join;
+pub(crate) mod model;
+pub(crate) mod score;
