@@ -29,6 +29,9 @@ class Answer:
         note: something worth knowing, such as that the frames disagree.
         query: the file or track, where subspan named it.
         error: why the query could not be read, under `on_error="warn"`.
+        box: (x, y, width, height), where the best match lies in its best frame's picture.
+        angle: how far it is turned from how it was enrolled, in degrees anticlockwise.
+        best_frame: that frame's place in the query from 0, or its number in a tracker's boxes.
     """
 
     label: str | None
@@ -42,12 +45,16 @@ class Answer:
     note: str | None
     query: str
     error: str | None
+    box: tuple[float, float, float, float] | None = None
+    angle: float | None = None
+    best_frame: int | None = None
     _evidence: _native.Evidence | None = field(default=None, compare=False)
     _gallery: _native.Gallery | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, with the keys of the command's JSON."""
-        return {**self._public(), "matches": [match._asdict() for match in self.matches]}
+        matches = [match._asdict() for match in self.matches]
+        return {**self._public(), "matches": matches, "box": self.box and list(self.box)}
 
     def _public(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}

@@ -110,6 +110,8 @@ def evaluate(
     noise: Iterable[float] = (),
     kernels: Iterable[Kernel] = (),
     frames: int | None = None,
+    camera: Literal["clean", "rough", "loose"] = "clean",
+    slack: float | None = None,
     seed: int = 0,
     rank: int | None = None,
     center: bool | None = None,
@@ -124,6 +126,7 @@ def evaluate(
         sizes: short sides in pixels, percentages such as "25%", or "native".
         noise: standard deviations in grey levels of 255.
         frames: pictures in one query.
+        camera: "rough" adds a real camera's faults to the queries, and "loose" a detector's too.
     """
     plan = {
         "experiment": experiment,
@@ -132,6 +135,8 @@ def evaluate(
         "noise": list(noise),
         "kernels": _names(kernels),
         "frames": frames,
+        "camera": camera,
+        "slack": slack,
         "seed": seed,
         "rank": rank,
         "center": center,

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self, TypeVar, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._answers import Answer, Match
 from ._errors import InputError
-from ._images import Images, Item, Path, items
+from ._images import Images, Item, Path, floats, items
 from ._keywords import ASKING, Asking, Reading, Settings, reading, settings, split
 from ._report import Report
 from ._subspace import Subspace
@@ -56,8 +56,11 @@ class Gallery:
 
     Args:
         detail: the most pixels kept along each axis.
-        background: what shows through transparency: "auto", "white", "black" or "#rrggbb".
-        trim: remove a flat border around the content, as for padded icons.
+        background: what shows through transparency: "white", "black" or "#rrggbb"; with "auto",
+            anything may.
+        cut_out: make a plain backdrop transparent, and cut each enrolled picture to its thing.
+        turn: how far things may be turned: "any", "quarters", or degrees either way.
+        trim: remove a flat border around the content.
         either_polarity: let light on dark match dark on light.
     """
 
@@ -136,24 +139,30 @@ class Gallery:
         layout = "identities in manifests", [os.fspath(table) for table in tables]
         return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
 
-    def identify(self, frames: Images, **how: Unpack[Asking]) -> Answer:
+    def identify(
+        self, frames: Images, *, box: ArrayLike | None = None, **how: Unpack[Asking]
+    ) -> Answer:
         """Says what one frame, or a track of frames of one thing, shows.
 
-        Keywords: `top`, `false_accept`, `method`, `exhaustive`, `channels`, `layout`; and for the
-        papers' methods `kernel`, `rank` and `center`.
+        `box` is (x, y, width, height) in a whole picture, or one such for each frame. That is
+        better than a crop: if the box is a little off, what lies just outside it is used.
+
+        Keywords: `top`, `false_accept`, `slack`, `method`, `exhaustive`, `channels`, `layout`; and
+        for the papers' methods `kernel`, `rank` and `center`.
         """
-        return self._answers(self._native.identify([_query(frames, how)], split(how, ASKING)))[0]
+        found = self._native.identify([_query(frames, how)], _boxes(box), split(how, ASKING))
+        return self._answers(found)[0]
 
     def identify_many(self, queries: Iterable[Images], **how: Unpack[Asking]) -> list[Answer]:
         """Answers each query as `identify` would, using all cores."""
         if isinstance(queries, str | os.PathLike):
             raise InputError("queries are a list; for the files in a folder, use identify_each")
-        options, groups = split(how, ASKING), (_query(frames, how) for frames in queries)
-        return [
-            answer
-            for batch in _batches(groups)
-            for answer in self._answers(self._native.identify(batch, options))
-        ]
+        options, reader = split(how, ASKING)
+        answers: list[Answer] = []
+        for batch in _batches(_query(frames, how) for frames in queries):
+            reader["is_continued"] = bool(answers)
+            answers += self._answers(self._native.identify(batch, [], (options, reader)))
+        return answers
 
     def identify_each(self, folder: Path, **how: Unpack[Asking]) -> list[Answer]:
         """Answers one query for each file in a folder; `Answer.query` is its path."""
@@ -272,6 +281,16 @@ def _label(label: object) -> str:
     if not isinstance(label, str):
         raise InputError(f"the label is {label!r}, but must be a str")
     return label
+
+
+def _boxes(box: ArrayLike | None) -> list[list[float]]:
+    if box is None:
+        return []
+    boxes = np.atleast_2d(floats(box))
+    if boxes.shape[1:] != (4,) or not len(boxes):
+        raise InputError(f"the box's shape is {np.shape(box)}, but must be (4,) or (frames, 4)")
+    listed: list[list[float]] = boxes.tolist()
+    return listed
 
 
 def _query(frames: Images, how: Reading) -> tuple[str, list[Item]]:

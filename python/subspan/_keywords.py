@@ -44,6 +44,7 @@ class Asking(Reading, total=False):
     method: "auto" (the default), "hallucinate", "naive", "msm" or "morphing".
     top: how many matches to give.
     false_accept: the share of strangers that may be given a name.
+    slack: how far a crop may be off, as a share of its side; 0 takes crops as they are.
     exhaustive: score every identity in full, even in a large gallery.
     kernel, rank, center: for the papers' methods, as on the command line.
     """
@@ -51,6 +52,7 @@ class Asking(Reading, total=False):
     method: Method
     top: int
     false_accept: float
+    slack: float | None
     exhaustive: bool
     kernel: Kernel
     rank: int | None
@@ -85,12 +87,16 @@ class Settings(TypedDict, total=False):
     detail: the most pixels kept along each axis.
     background: what shows through transparency: "white", "black" or "#rrggbb"; with "auto",
         anything may.
+    cut_out: make a plain backdrop transparent, and cut each enrolled picture to its thing.
+    turn: how far things may be turned: "any", "quarters", or degrees either way.
     trim: remove a flat border around the content.
     either_polarity: let light on dark match dark on light.
     """
 
     detail: int | None
     background: str
+    cut_out: bool
+    turn: str | float | None
     trim: bool
     either_polarity: bool
 

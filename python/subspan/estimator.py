@@ -35,8 +35,8 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     unflattened to `image_shape`, or to a square if there is none.
 
     Args:
-        method, kernel, rank, center: as for `Gallery.identify`.
-        detail, trim, either_polarity: as for `Gallery`.
+        method, slack, kernel, rank, center: as for `Gallery.identify`.
+        detail, cut_out, turn, trim, either_polarity: as for `Gallery`.
         image_shape: (h, w) or (h, w, 3), for flattened images.
         channels, layout: how the arrays of one sample are read.
 
@@ -49,10 +49,13 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         method: Method = "auto",
         *,
+        slack: float | None = None,
         kernel: Kernel = "bicubic",
         rank: int | None = None,
         center: bool = False,
         detail: int | None = None,
+        cut_out: bool = False,
+        turn: str | float | None = None,
         trim: bool = False,
         either_polarity: bool = False,
         image_shape: tuple[int, ...] | None = None,
@@ -60,10 +63,13 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         layout: Layout | None = None,
     ) -> None:
         self.method = method
+        self.slack = slack
         self.kernel = kernel
         self.rank = rank
         self.center = center
         self.detail = detail
+        self.cut_out = cut_out
+        self.turn = turn
         self.trim = trim
         self.either_polarity = either_polarity
         self.image_shape = image_shape
@@ -81,7 +87,11 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for position, sample in zip(positions, samples, strict=True):
             by_class.setdefault(str(position), []).append(sample)
         self.gallery_ = Gallery(
-            detail=self.detail, trim=self.trim, either_polarity=self.either_polarity
+            detail=self.detail,
+            cut_out=self.cut_out,
+            turn=self.turn,
+            trim=self.trim,
+            either_polarity=self.either_polarity,
         )
         self.gallery_.enroll_many(
             by_class, channels=self.channels, layout=self.layout, keep_all=True
@@ -115,6 +125,7 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         how: Asking = {
             "method": self.method,
+            "slack": self.slack,
             "kernel": self.kernel,
             "rank": self.rank,
             "center": self.center,

@@ -27,6 +27,7 @@ pub fn advised(message: impl Display, advice: Option<Advice>) -> String {
         }
         Some(Advice::Origin) => "if they count from 0, pass origin=0",
         Some(Advice::FirstFrame) => "first_frame= says which frame the first picture is",
+        Some(Advice::Slack) => "enrol crops that were cut in the same way, or raise slack=",
         _ => return message.to_string(),
     };
     format!("{message}; {remedy}")

@@ -22,9 +22,21 @@ pub struct AnswerFields(Verdict, Details);
 #[derive(Default, IntoPyObject)]
 struct Verdict(Option<String>, f64, Vec<(String, f64)>, Option<&'static str>);
 
-/// Frames, frames used, width, height, note, name, error and evidence.
+/// Frames, frames used, width, height, note, name, error, box, angle, best frame and evidence.
 #[derive(IntoPyObject)]
-struct Details(usize, usize, usize, usize, Option<String>, String, Option<String>, Evidence);
+struct Details(
+    usize,
+    usize,
+    usize,
+    usize,
+    Option<String>,
+    String,
+    Option<String>,
+    Option<(f64, f64, f64, f64)>,
+    Option<f64>,
+    Option<usize>,
+    Evidence,
+);
 
 impl Evidence {
     /// A query that failed raises its error, unless `tolerant`.
@@ -38,7 +50,7 @@ impl Evidence {
                 let error = Some(explained(error));
                 return Ok(AnswerFields(
                     Verdict::default(),
-                    Details(0, 0, 0, 0, None, name, error, self),
+                    Details(0, 0, 0, 0, None, name, error, None, None, None, self),
                 ));
             }
         };
@@ -56,6 +68,9 @@ impl Evidence {
                 note,
                 name,
                 None,
+                answer.region.map(|region| region.to_array().into()),
+                answer.angle,
+                answer.best_frame,
                 self,
             ),
         ))

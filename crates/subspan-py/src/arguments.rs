@@ -8,10 +8,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use subspan::choices::Choices;
 use subspan::cross_scale::{Shrinking, ToSubspace};
-use subspan::input::{BasisLayout, Columns, Group, ReadOptions, Reader, Source};
+use subspan::input::{BasisLayout, Columns, Group, Location, ReadOptions, Reader, Source};
 use subspan::{
-    Channels, Error, Kernel, Matrix, Options, Picture, Result, Settings, Shape, Size, Subspace,
-    Values,
+    Channels, Error, Kernel, Matrix, Options, Picture, Region, Result, Settings, Shape, Size,
+    Subspace, Values,
 };
 
 /// Keywords as text, for the library to parse. Those that are None are left at their defaults.
@@ -60,6 +60,9 @@ pub struct ReadingArgument {
     shape: Option<Vec<usize>>,
     order: Option<String>,
     pub tolerant: bool,
+    /// Set for the later batches of one call, which should not repeat what the first said of framing.
+    #[pyo3(default)]
+    pub is_continued: bool,
 }
 
 impl ReadingArgument {
@@ -296,6 +299,36 @@ impl<'a> Groups<'a> {
         };
         self.0.iter().map(group).collect()
     }
+}
+
+/// Gives every source of a query its box: the only one, or its own.
+pub fn with_boxes<'a>(mut groups: Vec<Group<'a>>, boxes: &[[f64; 4]]) -> Result<Vec<Group<'a>>> {
+    for Group { sources, .. } in groups.iter_mut().filter(|_| !boxes.is_empty()) {
+        if boxes.len() > 1 && boxes.len() != sources.len() {
+            return Err(Error::invalid(
+                "the number of boxes",
+                boxes.len(),
+                format!("1, or {} like the frames", sources.len()),
+            ));
+        }
+        let regions = boxes.iter().cycle().map(|&[left, top, width, height]| Region {
+            left,
+            top,
+            width,
+            height,
+        });
+        let boxed = |(source, region)| match source {
+            Source::Picture(picture) => Picture::with_box(picture, region).map(Source::Picture),
+            Source::Path(location) => {
+                Ok(Source::Path(Location { region: Some(region), ..location }))
+            }
+            Source::Basis(_) => {
+                Err(Error::invalid("the query", "a basis", "pictures, to have a box"))
+            }
+        };
+        *sources = sources.drain(..).zip(regions).map(boxed).collect::<Result<_>>()?;
+    }
+    Ok(groups)
 }
 
 pub fn matrix(array: &PyReadonlyArray2<'_, f64>) -> Matrix {

@@ -59,6 +59,8 @@ pub struct PlanArgument {
     noise: Vec<f64>,
     kernels: Vec<String>,
     frames: Option<i64>,
+    camera: String,
+    slack: Option<f64>,
     seed: u64,
     rank: Option<i64>,
     center: Option<bool>,
@@ -81,6 +83,8 @@ impl PlanArgument {
             frames: self
                 .frames
                 .map_or(Ok(usual.frames), |frames| count("the number of frames", frames))?,
+            camera: self.camera.parse()?,
+            slack: self.slack.unwrap_or(usual.slack),
             seed: self.seed,
             rank: self.rank.map(|rank| count("the rank", rank)).transpose()?,
             center: self.center,

@@ -6,12 +6,12 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use subspan::input::{Asked, Reader};
+use subspan::input::{Asked, Reader, Warning};
 use subspan::report::Report;
 use subspan::{Identity, Options, Result};
 
 use crate::answers::{AnswerFields, Evidence};
-use crate::arguments::{GroupArgument, Groups, Keywords, Layout, ReadingArgument};
+use crate::arguments::{GroupArgument, Groups, Keywords, Layout, ReadingArgument, with_boxes};
 use crate::call::{plain, run, settle};
 use crate::page::Page;
 use crate::subspaces::basis_array;
@@ -64,7 +64,7 @@ impl Gallery {
         ) -> Result<()>
         + Send,
     ) -> PyResult<Vec<AnswerFields>> {
-        let (found, log) = run(py, || {
+        let (found, mut log) = run(py, || {
             let (gallery, options, mut found) = (self.read(), options.options()?, Vec::new());
             let reader = reading.reader(gallery.settings())?;
             ask(&reader, &gallery, &options, &mut |Asked { name, outcome, .. }| {
@@ -77,6 +77,8 @@ impl Gallery {
             })?;
             Ok((found, reader.take_log()))
         })?;
+        log.warnings
+            .retain(|warning| !(reading.is_continued && matches!(warning, Warning::Framing(_))));
         settle(py, log, reading.tolerant)?;
         found.into_iter().map(|evidence| evidence.fields(py, reading.tolerant)).collect()
     }
@@ -192,11 +194,12 @@ impl Gallery {
         &self,
         py: Python<'_>,
         groups: Vec<GroupArgument<'_>>,
+        boxes: Vec<[f64; 4]>,
         how: (Keywords, ReadingArgument),
     ) -> PyResult<Vec<AnswerFields>> {
         let groups = Groups::borrow(&groups)?;
         self.ask(py, how, |reader, gallery, options, each| {
-            reader.ask(gallery, &groups.get()?, options, each)
+            reader.ask(gallery, &with_boxes(groups.get()?, &boxes)?, options, each)
         })
     }
 

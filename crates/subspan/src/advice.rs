@@ -25,4 +25,6 @@ pub enum Advice {
     Origin,
     /// Say which number a table gives the first frame.
     FirstFrame,
+    /// Let crops be further off.
+    Slack,
 }

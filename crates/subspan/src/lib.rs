@@ -75,7 +75,7 @@ pub use advice::Advice;
 pub use algebra::Matrix;
 pub use compare::{Comparison, Set, compare, compare_every_way};
 pub use error::{Degenerate, Error, FileFault, GalleryFault, Result, TableFault};
-pub use frame::{Background, Channels, Frame, Picture, Region, Settings, Values};
+pub use frame::{Background, Channels, Frame, Picture, Region, Settings, Turn, Values};
 pub use gallery::{Answer, Enrolled, Gallery, Match};
 pub use identity::{Entry, Identity, canonical_label};
 pub use method::{Note, cross_scale, morphing};

@@ -8,6 +8,10 @@ use crate::projection::Kernel;
 /// The first paper's number of directions in a subspace.
 pub const DEFAULT_RANK: usize = 6;
 
+/// What detectors' boxes need.
+pub(crate) const USUAL_SLACK: f64 = 0.15;
+const MOST_SLACK: f64 = 0.5;
+
 /// How queries are compared with identities.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Method {
@@ -51,6 +55,8 @@ choices! {
         top: usize = 5, "N";
         /// The share of strangers that may be given a name
         false_accept: f64 = 0.05, "RATE";
+        /// How far a crop may be off, as a share of its side; 0 takes crops as they are
+        slack: f64 = USUAL_SLACK, "SHARE";
         /// Score every identity in full, even in a gallery large enough for a shortlist
         exhaustive: bool = false, "";
         /// For the papers' methods: how the small images were shrunk
@@ -63,6 +69,11 @@ choices! {
 }
 
 impl Options {
+    /// Whether each frame's shift, size and tilt are searched for.
+    pub(crate) fn fits(&self) -> bool {
+        self.method == Method::Auto && self.slack > 0.0
+    }
+
     /// Checks that every option is in its range.
     pub fn check(&self) -> Result<()> {
         if self.top == 0 {
@@ -70,6 +81,9 @@ impl Options {
         }
         if !(0.0..=1.0).contains(&self.false_accept) {
             return Err(Error::invalid("the false-accept rate", self.false_accept, "from 0 to 1"));
+        }
+        if !(0.0..=MOST_SLACK).contains(&self.slack) {
+            return Err(Error::invalid("the slack", self.slack, format!("from 0 to {MOST_SLACK}")));
         }
         match self.rank {
             Some(rank) if !(1..=limits::RANK).contains(&rank) => {

@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::named;
-use crate::frame::Frame;
-use crate::projection::Kernel;
+use crate::frame::{Frame, Purpose, Settings, THUMBNAIL_SIDE};
 use crate::shape::Size;
 use crate::subspace::Subspace;
 
@@ -15,10 +14,9 @@ use crate::subspace::Subspace;
 pub const FRAMES_USED: usize = 256;
 const SHORTEST_SIDE: usize = 3;
 const FEWEST_PIXELS: usize = 16;
-/// A preview's frames, their side, and the values in all of them: 28 KB.
+/// A preview's frames, and the values in all of them: 21 KB.
 const PREVIEW_FRAMES: usize = 6;
-const PREVIEW_SIDE: usize = 24;
-const PREVIEW_VALUES: usize = 7_000;
+const PREVIEW_VALUES: usize = 5_200;
 
 /// Why a query has no name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,14 +43,17 @@ pub struct Query {
     pub(crate) content: Content,
     pub(crate) frames_read: usize,
     pub(crate) size: Size,
+    /// If all its frames are [strokes](Frame::is_stroke) that are blank or too small as pictures: which.
+    pub(crate) only_strokes: Option<Reason>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
-    /// Distinct frames, and for each the number of frames read that it stands for.
+    /// Distinct frames; and for each, how many frames it stands for, and its number in the track.
     Frames {
         frames: Vec<Frame>,
         votes: Vec<f32>,
+        numbers: Vec<usize>,
     },
     Basis(Subspace),
     Unusable(Reason),
@@ -61,7 +62,11 @@ pub(crate) enum Content {
 impl Content {
     /// Frames with one vote each.
     pub fn frames(frames: Vec<Frame>) -> Self {
-        Self::Frames { votes: vec![1.0; frames.len()], frames }
+        Self::Frames {
+            votes: vec![1.0; frames.len()],
+            numbers: (0..frames.len()).collect(),
+            frames,
+        }
     }
 }
 
@@ -82,6 +87,23 @@ impl Query {
         }
     }
 
+    /// The number in the track of one of [`frames`](Self::frames).
+    pub(crate) fn number(&self, frame: usize) -> Option<usize> {
+        match &self.content {
+            Content::Frames { numbers, .. } => numbers.get(frame).copied(),
+            _ => None,
+        }
+    }
+
+    /// The query as `settings` would have read it.
+    pub(crate) fn conformed(&self, settings: &Settings) -> Cow<'_, Self> {
+        let read = |frame: &Frame| settings.conformed(frame, Purpose::Query);
+        if self.frames().iter().all(|frame| settings.has_read(frame, Purpose::Query)) {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(self.with_frames(|frame| read(frame).unwrap_or_else(|| frame.clone())))
+    }
+
     /// Each frame about as often as it was seen, for methods that cannot weigh frames.
     pub(crate) fn repeated_frames(&self) -> Cow<'_, [Frame]> {
         let votes = self.votes();
@@ -97,7 +119,8 @@ impl Query {
     /// The same track, with every frame changed.
     pub(crate) fn with_frames(&self, change: impl Fn(&Frame) -> Frame) -> Self {
         let content = match &self.content {
-            Content::Frames { frames, votes } => Content::Frames {
+            Content::Frames { frames, votes, numbers } => Content::Frames {
+                numbers: numbers.clone(),
                 frames: frames.iter().map(change).collect(),
                 votes: votes.clone(),
             },
@@ -119,17 +142,10 @@ impl Query {
 
     /// A few small frames of it, which are enough for a report and cheap to keep.
     pub fn preview(self) -> Self {
-        let cap = Size::new(PREVIEW_SIDE, PREVIEW_SIDE);
+        let cap = Size::new(THUMBNAIL_SIDE, THUMBNAIL_SIDE);
         let values = |frame: &Frame| frame.size().capped(cap).pixels() * frame.shape().channels;
         let largest = self.frames().iter().map(values).max().unwrap_or(1);
-        let mut preview = self.thinned(PREVIEW_FRAMES.min(PREVIEW_VALUES / largest));
-        if let Content::Frames { frames, .. } = &mut preview.content {
-            for frame in frames.iter_mut().filter(|frame| frame.size().capped(cap) != frame.size())
-            {
-                *frame = frame.capped(PREVIEW_SIDE, Kernel::Area);
-            }
-        }
-        preview
+        self.thinned(PREVIEW_FRAMES.min(PREVIEW_VALUES / largest)).with_frames(Frame::thumbnail)
     }
 
     /// The subspace, if the query is one.
@@ -143,7 +159,12 @@ impl Query {
 
 impl From<Subspace> for Query {
     fn from(subspace: Subspace) -> Self {
-        Self { size: subspace.shape().size, frames_read: 0, content: Content::Basis(subspace) }
+        Self {
+            size: subspace.shape().size,
+            frames_read: 0,
+            only_strokes: None,
+            content: Content::Basis(subspace),
+        }
     }
 }
 
@@ -152,6 +173,17 @@ impl FromIterator<Frame> for Query {
         let mut track = Track::default();
         frames.into_iter().for_each(|frame| track.push(frame));
         track.finish()
+    }
+}
+
+/// Why a frame is of no use as a picture.
+fn flaw(frame: &Frame) -> Option<Reason> {
+    let size = frame.native_size();
+    match () {
+        () if size.short_side() < SHORTEST_SIDE || size.pixels() < FEWEST_PIXELS => {
+            Some(Reason::TooSmall)
+        }
+        () => frame.is_flat().then_some(Reason::Blank),
     }
 }
 
@@ -182,13 +214,13 @@ impl Track {
     pub(crate) fn insert(&mut self, arrival: Arrival, frame: Frame) {
         self.read += 1;
         let size = frame.native_size();
-        if size.short_side() < SHORTEST_SIDE || size.pixels() < FEWEST_PIXELS {
-            self.unusable.get_or_insert((Reason::TooSmall, size));
-        } else if frame.is_flat() {
-            self.unusable.get_or_insert((Reason::Blank, size));
-        } else {
-            let hash = xxh3_64_with_seed(bytemuck::cast_slice(frame.values()), size.width as u64);
-            self.count(hash, 1, Some((arrival, frame)));
+        match flaw(&frame).filter(|_| !frame.is_stroke()) {
+            Some(reason) => drop(self.unusable.get_or_insert((reason, size))),
+            None => {
+                let hash =
+                    xxh3_64_with_seed(bytemuck::cast_slice(frame.values()), size.width as u64);
+                self.count(hash, 1, Some((arrival, frame)));
+            }
         }
     }
 
@@ -235,6 +267,11 @@ impl Track {
             left_out.map_or(1.0, |((priority, _), _)| u64::MAX as f32 / priority as f32);
         let mut kept: Vec<_> = self.kept.into_iter().collect();
         kept.sort_by_key(|(_, (arrival, _))| *arrival);
+        // Among real pictures, a flat or tiny one is a failure, whatever its proportions.
+        let only_strokes =
+            kept.iter().map(|(_, (_, frame))| flaw(frame)).reduce(|a, b| b.and(a)).flatten();
+        kept.retain(|(_, (_, frame))| only_strokes.is_some() || flaw(frame).is_none());
+        let numbers = kept.iter().map(|(_, ((source, own), _))| source + own).collect();
         let (votes, frames): (Vec<f32>, Vec<Frame>) = kept
             .into_iter()
             .map(|((_, hash), (_, frame))| ((self.counts[&hash] as f32).max(least_votes), frame))
@@ -247,8 +284,8 @@ impl Track {
             // Only the proportions count, so that repeating a whole track changes no bit.
             let fewest = votes.iter().copied().fold(f32::MAX, f32::min);
             let votes = votes.iter().map(|votes| votes / fewest).collect();
-            (Content::Frames { frames, votes }, size)
+            (Content::Frames { frames, votes, numbers }, size)
         };
-        Query { content, frames_read: self.read, size }
+        Query { content, frames_read: self.read, size, only_strokes }
     }
 }

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::algebra::lanes::{ROUNDER, vectorised};
 use crate::digest::{Digest, hash_words, join};
-use crate::frame::{Frame, Mask, Sensor, range};
+use crate::frame::{Frame, Mask, Purpose, Sensor, Settings, range};
 use crate::shape::{Shape, Size};
 
 /// How far from a level, in steps, a value may be and still count as on it.
@@ -28,6 +28,8 @@ pub struct Sample {
     pub(crate) sensor: Sensor,
     pub(crate) mask: Option<Mask>,
     pub(crate) digest: Digest,
+    /// The hash of the settings that it was read with, if any.
+    pub(crate) recipe: Option<u64>,
 }
 
 impl Sample {
@@ -73,6 +75,7 @@ impl Sample {
             sensor: Sensor { bits, ..frame.sensor },
             mask: frame.mask.clone(),
             digest: 0,
+            recipe: frame.recipe,
         };
         Self { digest: sample.content_digest(), ..sample }
     }
@@ -91,8 +94,25 @@ impl Sample {
         };
         let mut frame = Frame::from_parts(self.shape, self.native, values);
         frame.sensor = self.sensor;
+        frame.recipe = self.recipe;
         frame.mask.clone_from(&self.mask);
         frame
+    }
+
+    /// The sample as `settings` would have made it.
+    pub(crate) fn conformed(self, settings: &Settings) -> Self {
+        let recipe = Some(settings.recipe());
+        if self.recipe == recipe {
+            return self;
+        }
+        let frame = self.frame();
+        match settings.conformed(&frame, Purpose::Sample) {
+            // Keeping it again would round it again.
+            Some(read) if read.values() != frame.values() || read.mask != frame.mask => {
+                Self::new(&read, self.source)
+            }
+            _ => Self { recipe, ..self },
+        }
     }
 
     /// The levels as numbers, unless each is one byte.

@@ -35,6 +35,7 @@ pub(crate) struct Look {
     bits: usize,
     brightness: f32,
     is_flat: bool,
+    is_stroke: bool,
 }
 
 impl Look {
@@ -46,6 +47,7 @@ impl Look {
             bits: frame.sensor.bits,
             brightness: mean(sampled.map(|value| f64::from(value.abs()))) as f32,
             is_flat: frame.is_flat(),
+            is_stroke: frame.is_stroke(),
         }
     }
 }
@@ -66,6 +68,8 @@ pub(crate) fn screen(looks: &[Look], frame: impl Fn(usize) -> Frame) -> Vec<Opti
     let usual_thumbnails = LazyCell::new(|| {
         usual().take(COMPARED_WITH).map(|(place, _)| thumbnail(&frame(place))).collect::<Vec<_>>()
     });
+    // A solid bar is what some glyphs look like; among ordinary pictures it is a blank one.
+    let are_strokes = looks.iter().all(|look| look.is_stroke || look.is_flat);
     let verdict = |(place, look): (usize, &Look)| {
         let is_dark = |&(bits, usual): &(usize, f32)| {
             bits == look.bits && look.brightness < NEAR_BLACK * usual
@@ -75,6 +79,7 @@ pub(crate) fn screen(looks: &[Look], frame: impl Fn(usize) -> Frame) -> Vec<Opti
             usual_thumbnails.iter().all(|other| dot(&own, other) < RESEMBLANCE)
         };
         match look {
+            _ if look.is_stroke && are_strokes => None,
             _ if look.is_flat => Some(LeftOut::Blank),
             _ if !look.is_compared => None,
             _ if usual_brightness.iter().any(is_dark) => Some(LeftOut::NearBlack),

@@ -23,6 +23,7 @@ use crate::usage;
 Examples:
   subspan enroll parts.subspan photos/                    one identity for each sub-folder
   subspan enroll icons.subspan --each icons/              one identity for each file
+  subspan enroll belt.subspan photos/ --cut-out --turn any   things that lie on anything, at any angle
   subspan enroll parts.subspan --label bolt a.jpg b.mp4   one identity from files, folders or videos
   subspan enroll signs.subspan --manifest signs/*.csv     labels and boxes from tables")]
 pub struct Enroll {

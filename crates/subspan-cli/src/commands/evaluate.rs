@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use subspan::evaluate::{Evaluation, Experiment, Plan, QuerySize, Table, evaluate};
+use subspan::evaluate::{Camera, Evaluation, Experiment, Plan, QuerySize, Table, evaluate};
 use subspan::report::Report;
 use subspan::{Kernel, Method, Settings};
 
@@ -20,6 +20,7 @@ use crate::usage;
 #[command(after_help = "\
 Examples:
   subspan evaluate photos/ --sizes 6,12 --report accuracy.html
+  subspan evaluate photos/ --camera loose --method auto
   subspan evaluate photos/ --queries crops/ --sizes native --method auto
   subspan evaluate --manifest lights.csv --experiment separation --csv --table pairs
   subspan evaluate faces/ --experiment morphing --json")]
@@ -45,6 +46,12 @@ pub struct Evaluate {
     /// Noise added to queries, in grey levels of 255 [default: 0; for separation also 1,10,20,30]
     #[arg(long, value_name = "SIGMAS", value_delimiter = ',')]
     noise: Vec<f64>,
+    /// What else happens to queries: rough adds a real camera's faults, and loose a detector's too
+    #[arg(long, default_value_t, value_parser = one_of(Camera::ALL, Camera::name))]
+    camera: Camera,
+    /// How far a crop may be off, as for identify
+    #[arg(long, value_name = "SHARE", default_value_t = Plan::default().slack)]
+    slack: f64,
     /// The most frames of a track in one query
     #[arg(long, value_name = "N", default_value_t = Plan::default().frames)]
     frames: usize,
@@ -88,6 +95,8 @@ impl Evaluate {
             sizes,
             noise,
             kernel: kernels,
+            camera,
+            slack,
             frames,
             seed,
             rank,
@@ -101,6 +110,8 @@ impl Evaluate {
             sizes,
             noise,
             kernels,
+            camera,
+            slack,
             frames,
             seed,
             rank,

@@ -20,9 +20,13 @@ use crate::terminal::Terminal;
 const PICTURES: usize = 12;
 const PICTURE_SIDE: usize = 64;
 const FRAMES: usize = 4;
-const FRAME_SIDE: usize = 8;
-const ABOUT: &str = "These pictures are rendered by `subspan demo`, not photographed: shaded 3-D parts under changing light and pose.";
-const OWN_ENTRIES: [&str; 5] = ["README.txt", "parts", "tracks", "parts.subspan", "report.html"];
+const FRAME_SIDE: usize = 12;
+/// The frames that the papers' methods are shown on, which have to be upright and well cut.
+const UPRIGHT_SIDE: usize = 8;
+const ENROLLING: &str = "--cut-out --turn any";
+const ABOUT: &str = "These pictures are rendered by `subspan demo`, not photographed: shaded 3-D parts, enrolled on a plain backdrop and then seen at any angle on cluttered ground.";
+const OWN_ENTRIES: [&str; 6] =
+    ["README.txt", "parts", "tracks", "upright", "parts.subspan", "report.html"];
 
 /// Render a sample, enrol it, identify tiny tracks and write a report
 #[derive(clap::Args)]
@@ -38,7 +42,8 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        let [about, parts, tracks, gallery, report] = OWN_ENTRIES.map(|name| self.dir.join(name));
+        let [about, parts, tracks, upright, gallery, report] =
+            OWN_ENTRIES.map(|name| self.dir.join(name));
         let is_earlier_demo = fs::read_to_string(&about).is_ok_and(|text| text.trim() == ABOUT);
         if let Some(taken) = OWN_ENTRIES
             .iter()
@@ -49,7 +54,7 @@ impl Demo {
         }
         let report = self.report.unwrap_or(report);
         write(&about, format!("{ABOUT}\n").as_bytes())?;
-        let tracks = write_sample(&parts, &tracks)?;
+        let tracks = write_sample(&parts, &tracks, &upright)?;
         terminal.outlives_reader = true;
         let wants_json = terminal.wants_json;
         let say = |terminal: &mut Terminal, text: &str| {
@@ -59,7 +64,7 @@ impl Demo {
         say(
             terminal,
             &format!(
-                "Each track is {FRAMES} noisy frames of {FRAME_SIDE}×{FRAME_SIDE} pixels. The stranger is never enrolled."
+                "Each track is {FRAMES} loose, noisy crops, {FRAME_SIDE} pixels across. The stranger is never enrolled."
             ),
         )?;
 
@@ -67,19 +72,23 @@ impl Demo {
         page.add_text(ABOUT);
         let all_tracks = format!("{}/*", quoted(&self.dir.join("tracks")));
         say(terminal, "")?;
-        say(terminal, &format!("$ subspan enroll {} {}", quoted(&gallery), quoted(&parts)))?;
-        parse::<Enroll>("enroll", &[gallery.clone(), parts.clone()])?.run(terminal)?;
+        say(
+            terminal,
+            &format!("$ subspan enroll {} {} {ENROLLING}", quoted(&gallery), quoted(&parts)),
+        )?;
+        parse::<Enroll>(&format!("enroll {ENROLLING}"), &[gallery.clone(), parts.clone()])?
+            .run(terminal)?;
         say(terminal, "")?;
         say(terminal, &format!("$ subspan identify {} {all_tracks} --top 2", quoted(&gallery)))?;
         parse::<Identify>("identify --top 2", &[&[gallery][..], &tracks].concat())?
             .run(terminal, Some(&mut page))?;
 
         let reference = parts.join(solids::KNOWN[0].name);
-        illustrate(&mut page, &parts, [&tracks[0], &reference])?;
+        illustrate(&mut page, &parts, [&upright, &reference])?;
         page.save(&report)?;
         say(terminal, "")?;
         say(terminal, &format!("{} shows these answers, and also those of:", report.display()))?;
-        say(terminal, &format!("$ subspan compare {} {}", quoted(&tracks[0]), quoted(&reference)))?;
+        say(terminal, &format!("$ subspan compare {} {}", quoted(&upright), quoted(&reference)))?;
         Ok(say(
             terminal,
             &format!("$ subspan evaluate {} --sizes 5,8,12 --frames 1", quoted(&parts)),
@@ -107,7 +116,7 @@ fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 /// Returns the tracks' folders.
-fn write_sample(parts: &Path, tracks: &Path) -> anyhow::Result<Vec<PathBuf>> {
+fn write_sample(parts: &Path, tracks: &Path, upright: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let solids: Vec<_> = solids::KNOWN.iter().chain([&solids::STRANGER]).collect();
     solids.iter().enumerate().try_for_each(|(number, solid)| {
         let mut rng = fastrand::Rng::with_seed(number as u64);
@@ -116,14 +125,18 @@ fn write_sample(parts: &Path, tracks: &Path) -> anyhow::Result<Vec<PathBuf>> {
                 solid,
                 &render::Scene::random(&mut rng),
                 PICTURE_SIDE,
-                0.0,
                 &mut rng,
             )?;
             write(&parts.join(solid.name).join(format!("{picture:02}.png")), &frame.to_png()?)?;
         }
         let start = render::Scene::random(&mut rng);
+        let angle = std::f32::consts::TAU * rng.f32();
         (1..=FRAMES).try_for_each(|step| {
-            let frame = render::photograph(solid, &start.later(step), FRAME_SIDE, 5.0, &mut rng)?;
+            if number == 0 {
+                let frame = render::photograph(solid, &start.later(step), UPRIGHT_SIDE, &mut rng)?;
+                write(&upright.join(format!("{step}.png")), &frame.to_png()?)?;
+            }
+            let frame = render::detection(solid, &start.later(step), angle, FRAME_SIDE, &mut rng)?;
             write(&tracks.join(solid.name).join(format!("{step}.png")), &frame.to_png()?)
         })
     })?;

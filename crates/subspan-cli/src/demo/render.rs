@@ -6,7 +6,9 @@ use super::solids::{Point, Solid};
 
 /// Rays along each axis; a smaller picture is the mean over each pixel's area, as a sensor's is.
 const RAYS: usize = 64;
-const BACKGROUND: [f32; 3] = [0.16, 0.17, 0.19];
+/// Every part fits within this distance of the centre.
+const REACH: f32 = 1.1;
+const BACKGROUND: [f32; 3] = [0.05, 0.05, 0.06];
 
 #[derive(Clone, Copy)]
 pub struct Scene {
@@ -30,7 +32,8 @@ impl Scene {
         Self { yaw: self.yaw * (1.0 - 0.15 * step as f32), ..self }
     }
 
-    fn shade(&self, solid: &Solid, x: f32, y: f32) -> [f32; 3] {
+    /// `None` where the ray misses.
+    fn shade(&self, solid: &Solid, x: f32, y: f32) -> Option<[f32; 3]> {
         let ((yaw_sin, yaw_cos), (pitch_sin, pitch_cos)) =
             (self.yaw.sin_cos(), self.pitch.sin_cos());
         let distance = |[x, y, z]: Point| {
@@ -49,28 +52,88 @@ impl Scene {
                 let halfway = unit([self.lamp[0], self.lamp[1], self.lamp[2] + 1.0]);
                 let (diffuse, gloss) =
                     (dot(normal, self.lamp).max(0.0), dot(normal, halfway).max(0.0).powi(24));
-                return solid.colour.map(|albedo| albedo * (0.22 + 0.7 * diffuse) + 0.15 * gloss);
+                return Some(
+                    solid.colour.map(|albedo| albedo * (0.22 + 0.7 * diffuse) + 0.15 * gloss),
+                );
             }
             z -= 0.8 * gap;
         }
-        BACKGROUND
+        None
     }
 }
 
-/// A picture of `side` pixels, with uniform noise of up to `noise` grey levels.
+/// A ray's place along an axis, from −1 to 1.
+fn place(index: usize) -> f32 {
+    2.0 * (index as f32 + 0.5) / RAYS as f32 - 1.0
+}
+
+/// The upright part on a plain backdrop, in a picture of `side` pixels.
 pub fn photograph(
     solid: &Solid,
     scene: &Scene,
     side: usize,
+    rng: &mut fastrand::Rng,
+) -> subspan::Result<Frame> {
+    let shade = |x: f32, y: f32| scene.shade(solid, REACH * x, REACH * y).unwrap_or(BACKGROUND);
+    exposed(shade, Size::new(side, side), 0.0, rng)
+}
+
+/// The part turned by `angle` radians on cluttered ground, in a detector's loose box, whose short
+/// side has `side` pixels.
+pub fn detection(
+    solid: &Solid,
+    scene: &Scene,
+    angle: f32,
+    side: usize,
+    rng: &mut fastrand::Rng,
+) -> subspan::Result<Frame> {
+    const NOISE: f32 = 5.0;
+    let (sin, cos) = angle.sin_cos();
+    let part = |x: f32, y: f32| scene.shade(solid, cos * x + sin * y, cos * y - sin * x);
+    let rays = (0..RAYS * RAYS).map(|ray| [REACH * place(ray % RAYS), REACH * place(ray / RAYS)]);
+    let hits: Vec<[f32; 2]> = rays.filter(|&[x, y]| part(x, y).is_some()).collect();
+    let zoom = 1.0 + 0.2 * rng.f32();
+    let [(x, half_width), (y, half_height)] = [0, 1].map(|axis| {
+        let along = hits.iter().map(|hit| hit[axis]);
+        let (least, most) =
+            along.fold((REACH, -REACH), |(least, most), at| (least.min(at), most.max(at)));
+        let length = most - least;
+        ((least + most) / 2.0 + 0.14 * length * (rng.f32() - 0.5), zoom * length / 2.0)
+    });
+    // Overlapping discs of dull colours.
+    let litter: Vec<([f32; 3], [f32; 3])> = (0..40)
+        .map(|_| {
+            let tone = 0.1 + 0.3 * rng.f32();
+            (
+                [3.0 * rng.f32() - 1.5, 3.0 * rng.f32() - 1.5, 0.2 + 0.4 * rng.f32()],
+                [(); 3].map(|()| tone * (0.75 + 0.5 * rng.f32())),
+            )
+        })
+        .collect();
+    let ground = |x: f32, y: f32| {
+        let topmost =
+            litter.iter().find(|([across, up, radius], _)| (x - across).hypot(y - up) < *radius);
+        topmost.map_or([0.25; 3], |(_, colour)| *colour)
+    };
+    let shade = |across: f32, up: f32| {
+        let [x, y] = [x + across * half_width, y + up * half_height];
+        part(x, y).unwrap_or_else(|| ground(x, y))
+    };
+    let pixels = |half: f32| (side as f32 * half / half_width.min(half_height)).round() as usize;
+    exposed(shade, Size::new(pixels(half_height), pixels(half_width)), NOISE, rng)
+}
+
+/// What a sensor makes of a view, with uniform noise of up to `noise` grey levels.
+fn exposed(
+    shade: impl Fn(f32, f32) -> [f32; 3],
+    size: Size,
     noise: f32,
     rng: &mut fastrand::Rng,
 ) -> subspan::Result<Frame> {
-    let at = |i: usize| 2.2 * (i as f32 + 0.5) / RAYS as f32 - 1.1;
-    let rays = (0..RAYS * RAYS)
-        .flat_map(|ray| scene.shade(solid, at(ray % RAYS), -at(ray / RAYS)))
-        .collect();
-    let seen = Frame::new(Size::new(RAYS, RAYS).with_channels(3), rays)?
-        .resized(Size::new(side, side), Kernel::Area);
+    let rays =
+        (0..RAYS * RAYS).flat_map(|ray| shade(place(ray % RAYS), -place(ray / RAYS))).collect();
+    let seen =
+        Frame::new(Size::new(RAYS, RAYS).with_channels(3), rays)?.resized(size, Kernel::Area);
     Frame::new(
         seen.shape(),
         seen.values()

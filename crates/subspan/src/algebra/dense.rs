@@ -157,3 +157,9 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 pub(crate) fn normal(rng: &mut fastrand::Rng) -> f64 {
     (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos()
 }
+
+/// Coordinate `axis` of point `index` of an evenly spread sequence in the unit cube.
+pub(crate) fn spread_evenly(index: usize, axis: usize) -> f64 {
+    const PRIMES: [f64; 12] = [2.0, 3.0, 5.0, 7.0, 11.0, 13.0, 17.0, 19.0, 23.0, 29.0, 31.0, 37.0];
+    ((index + 1) as f64 * PRIMES[axis].sqrt()).fract()
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::camera::{noisy, stream};
+use super::camera::{Camera, Shoot, noisy, stream};
 use super::output::plot;
 use super::split::{Part, Split};
 use super::{
@@ -58,6 +58,9 @@ pub(super) fn run(split: &Split<'_>, plan: &Plan, out: &mut Evaluation) -> Resul
         .flat_map(|(place, part)| runs(part, plan.frames).map(move |run| (place, run)))
         .collect();
     out.protocol.push(format!("A query is up to {} consecutive pictures of one track, shrunk to the size given (its short side).", plan.frames));
+    if plan.camera != Camera::Clean {
+        out.protocol.push(format!("Each query is seen through the {} camera.", plan.camera));
+    }
     let strangers = if has_own_strangers {
         "queries whose label is not enrolled are the strangers"
     } else {
@@ -77,8 +80,11 @@ pub(super) fn run(split: &Split<'_>, plan: &Plan, out: &mut Evaluation) -> Resul
         let queries: Vec<Query> =
             parallel::map("shrinking", runs.iter().enumerate(), |(number, (_, items))| {
                 let mut rng = stream(plan.seed, &[number]);
+                let mut chance = stream(plan.seed, &[number, 1]);
+                let shoot = Shoot::new(plan.camera, &mut chance);
                 let shrunk = items.iter().map(|item| item.sample.frame()).map(|frame| {
-                    frame.resized(size.of(frame.native_size()).capped(frame.size()), kernel)
+                    let size = size.of(frame.native_size()).capped(frame.size());
+                    shoot.frame(&frame, size, kernel, split.grey_level, &mut chance)
                 });
                 Ok(shrunk
                     .map(|frame| noisy(frame, noise * split.grey_level, 1.0, &mut rng))

@@ -8,7 +8,7 @@ mod output;
 mod separation;
 mod split;
 
-pub use camera::QuerySize;
+pub use camera::{Camera, QuerySize};
 pub use output::{Cell, Curve, Evaluation, Figure, Strip, Table};
 #[cfg(feature = "report")]
 pub(crate) use separation::{LEANS, modes};
@@ -85,6 +85,10 @@ pub struct Plan {
     pub noise: Vec<f64>,
     /// How they are shrunk. The papers' methods are told the same kernel.
     pub kernels: Vec<Kernel>,
+    /// What else happens to them, for `accuracy`.
+    pub camera: Camera,
+    /// How far `auto` takes them to be off, as [`Options::slack`].
+    pub slack: f64,
     /// Frames in one query, for `accuracy`.
     pub frames: usize,
     /// Decides noise and random sizes.
@@ -109,6 +113,8 @@ impl Default for Plan {
             sizes: Vec::new(),
             noise: Vec::new(),
             kernels: Vec::new(),
+            camera: Camera::Clean,
+            slack: Options::default().slack,
             frames: 4,
             seed: 0,
             rank: None,
@@ -134,7 +140,13 @@ impl Plan {
 
     fn options(&self) -> Options {
         let center = self.center.unwrap_or(self.experiment == Experiment::Separation);
-        Options { rank: self.rank, center, false_accept: self.false_accept, ..Options::default() }
+        Options {
+            rank: self.rank,
+            center,
+            false_accept: self.false_accept,
+            slack: self.slack,
+            ..Options::default()
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Pixels in memory: a [`Picture`] as it arrives, and the [`Frame`] that the methods work on.
 
+mod cut_out;
 mod hot_pixels;
 mod orientation;
 mod picture;
+mod reading;
 mod settings;
 mod transparency;
 mod trim;
@@ -11,8 +13,11 @@ pub(crate) use hot_pixels::without_hot_pixels;
 #[cfg(feature = "input")]
 pub(crate) use picture::with_values;
 pub use picture::{Channels, Picture, Region, Values};
-pub use settings::{Background, Settings};
+pub(crate) use reading::Purpose;
+pub use settings::{Background, Settings, Turn};
 pub(crate) use transparency::Mask;
+
+use std::sync::Arc;
 
 use crate::algebra::lanes::vectorised;
 use crate::error::{Error, Result};
@@ -21,6 +26,8 @@ use crate::shape::{Shape, Size};
 
 /// ITU-R BT.601, which grey cameras, Pillow and OpenCV follow.
 pub(crate) const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
+
+pub(crate) const THUMBNAIL_SIDE: usize = 24;
 
 /// An opaque grey or RGB image in f32. Integer pixels are on the scale 0 to 255; floats keep theirs.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +38,12 @@ pub struct Frame {
     pub(crate) sensor: Sensor,
     /// Where the thing is, if the picture was partly transparent.
     pub(crate) mask: Option<Mask>,
+    /// Where it lies in the picture that it was read from.
+    pub(crate) place: Region,
+    /// A wider part of that picture, if the frame is a box in it.
+    pub(crate) surroundings: Option<Arc<Frame>>,
+    /// The hash of the settings that it was read with, if any.
+    pub(crate) recipe: Option<u64>,
 }
 
 /// What the source of some pixels was able to show.
@@ -55,13 +68,22 @@ impl Frame {
     pub(crate) fn from_parts(shape: Shape, native: Size, values: Vec<f32>) -> Self {
         debug_assert_eq!(shape.values(), values.len());
         let sensor = Sensor { bits: 32, has_colour: shape.channels > 1 };
-        Self { shape, native, values, sensor, mask: None }
+        Self {
+            shape,
+            native,
+            values,
+            sensor,
+            mask: None,
+            place: Region::of(native),
+            surroundings: None,
+            recipe: None,
+        }
     }
 
     /// The memory that its pixels take.
     #[cfg(feature = "input")]
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(self.values())
+        size_of_val(self.values()) + self.surroundings.as_deref().map_or(0, Self::bytes)
     }
 
     pub(crate) fn is_deep(&self) -> bool {
@@ -101,6 +123,9 @@ impl Frame {
             values,
             sensor: self.sensor,
             mask: self.mask.as_ref().map(|mask| mask.resized(self.size(), size)),
+            place: Region::of(size),
+            surroundings: None,
+            recipe: self.recipe,
         }
     }
 
@@ -108,8 +133,14 @@ impl Frame {
     pub(crate) fn capped(&self, side: usize, kernel: Kernel) -> Self {
         Self {
             native: self.native,
+            place: self.place,
             ..self.resized(self.size().capped(Size::new(side, side)), kernel)
         }
+    }
+
+    /// A copy that is enough to show it, and cheap to keep.
+    pub(crate) fn thumbnail(&self) -> Self {
+        self.capped(THUMBNAIL_SIDE, Kernel::Area)
     }
 
     /// The frame in grey (1 channel) or RGB (3).
@@ -145,7 +176,7 @@ impl Frame {
         };
         let byte = |value: f32| ((value - black) / (white - black) * 255.0).round() as u8;
         let bytes: Vec<u8> = match &self.mask {
-            Some(mask) => mask.uncomposited(self, byte),
+            Some(mask) => mask.uncomposited(self, byte, |opacity| opacity),
             None => self.values.iter().map(|&value| byte(value)).collect(),
         };
         let colour = match (self.shape.channels, self.mask.is_some()) {
@@ -175,10 +206,33 @@ impl Frame {
             .all(|(value, first)| (value - first).abs() <= rounding)
     }
 
+    /// Whether it is a thin mark cut to its ink, such as `l` or `-`: too thin to show a shape, or
+    /// long and flat. Such a frame shows only its proportions and where it has gaps.
+    pub(crate) fn is_stroke(&self) -> bool {
+        let short = self.native.short_side();
+        let long = self.native.height.max(self.native.width);
+        match short {
+            ..=2 => long >= (2 * short).max(3),
+            3..=4 if long >= 3 * short => true,
+            _ => long >= 2 * short && self.is_flat(),
+        }
+    }
+
+    /// The log of its width over its height.
+    pub(crate) fn aspect(&self) -> f32 {
+        (self.native.width as f32 / self.native.height as f32).ln()
+    }
+
     /// Light becomes dark and dark light, while hues stay: what a dark theme does.
     pub(crate) fn inverted(&self) -> Self {
         let (low, high) = range(&self.values);
+        self.inverted_within(low, high)
+    }
+
+    fn inverted_within(&self, low: f32, high: f32) -> Self {
         let mut inverted = self.clone();
+        inverted.surroundings =
+            self.surroundings.as_ref().map(|wider| Arc::new(wider.inverted_within(low, high)));
         for pixel in inverted.values.chunks_exact_mut(self.shape.channels) {
             let grey = <[f32; 3]>::try_from(&*pixel).map_or(pixel[0], luma);
             pixel

@@ -1,6 +1,6 @@
 //! EXIF's eight ways of storing a picture turned or mirrored.
 
-use super::{Frame, Mask};
+use super::{Frame, Mask, Region};
 use crate::shape::Size;
 
 /// To stand a stored picture upright: reverse the marked axes, then swap them if `transpose`.
@@ -57,6 +57,7 @@ impl Orientation {
         Frame {
             shape: self.size(stored).with_channels(channels),
             native: self.size(frame.native),
+            place: Region::of(self.size(frame.native)),
             values: self.turned(&frame.values, stored, channels),
             mask: frame.mask.map(turn_mask),
             ..frame

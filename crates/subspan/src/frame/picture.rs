@@ -105,22 +105,57 @@ pub struct Region {
 }
 
 impl Region {
+    /// The box `[x, y, width, height]`.
+    pub const fn new(left: f64, top: f64, width: f64, height: f64) -> Self {
+        Self { left, top, width, height }
+    }
+
+    /// `[x, y, width, height]`.
+    pub fn to_array(self) -> [f64; 4] {
+        [self.left, self.top, self.width, self.height]
+    }
+
+    /// A whole picture.
+    pub(crate) fn of(size: Size) -> Self {
+        Self::new(0.0, 0.0, size.width as f64, size.height as f64)
+    }
+
+    /// The part of this box that `inner` is of a picture of this `size`.
+    pub(crate) fn part(self, inner: Self, size: Size) -> Self {
+        let across = self.width / size.width as f64;
+        let down = self.height / size.height as f64;
+        Self::new(
+            self.left + inner.left * across,
+            self.top + inner.top * down,
+            inner.width * across,
+            inner.height * down,
+        )
+    }
+
+    /// The box of the pixels nearest to this one.
+    pub(super) fn rounded(self) -> Self {
+        let length = |start: f64, length: f64| ((start + length).round() - start.round()).max(1.0);
+        Self::new(
+            self.left.round(),
+            self.top.round(),
+            length(self.left, self.width),
+            length(self.top, self.height),
+        )
+    }
+
+    /// Its size, to the nearest pixel.
+    pub(crate) fn size(self) -> Size {
+        Size::new((self.height.round() as usize).max(1), (self.width.round() as usize).max(1))
+    }
+
     /// A box in fractions of a picture's sides, in that picture's pixels.
     #[cfg(feature = "input")]
     pub(crate) fn of_fractions(self, size: Size) -> Self {
-        let width = size.width as f64;
-        let height = size.height as f64;
-        Self {
-            left: self.left * width,
-            top: self.top * height,
-            width: self.width * width,
-            height: self.height * height,
-        }
+        Self::of(size).part(self, Size::new(1, 1))
     }
 
     pub(crate) fn check(self) -> Result<()> {
-        let numbers = [self.left, self.top, self.width, self.height];
-        if !numbers.iter().all(|number| number.is_finite()) {
+        if !self.to_array().iter().all(|number| number.is_finite()) {
             return Err(Error::NotFinite);
         }
         if self.width <= 0.0 || self.height <= 0.0 {
@@ -128,6 +163,12 @@ impl Region {
             return Err(Error::invalid("the box's size", size, "positive"));
         }
         Ok(())
+    }
+}
+
+impl serde::Serialize for Region {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_array().serialize(serializer)
     }
 }
 
@@ -140,6 +181,8 @@ pub struct Picture<'a> {
     pub(super) values: Values<'a>,
     /// Applied only to the shrunk frame, where turning is cheap.
     pub(super) orientation: Orientation,
+    /// The whole pixels that show the thing, if not all do.
+    pub(super) focus: Option<Region>,
 }
 
 impl<'a> Picture<'a> {
@@ -170,7 +213,7 @@ impl<'a> Picture<'a> {
                     .into();
             }
         }
-        Ok(Self { size, channels, values, orientation: Orientation::default() })
+        Ok(Self { size, channels, values, orientation: Orientation::default(), focus: None })
     }
 
     /// Says how the stored pixels are turned, by EXIF's codes 1 to 8. Other codes mean upright.
@@ -188,32 +231,51 @@ impl<'a> Picture<'a> {
         with_values!(&self.values, values => 8 * size_of_val(&values[0]))
     }
 
+    /// Says that the thing is in this box. Unlike a crop, this lets `identify` look just outside the
+    /// box, if it turns out to be a little off.
+    pub fn with_box(self, region: Region) -> Result<Self> {
+        Ok(Self { focus: Some(self.pixels_of(region)?), ..self })
+    }
+
+    /// The same picture, sharing its pixels.
+    pub fn borrowed(&self) -> Picture<'_> {
+        let values = with_values!(&self.values, values => Values::from(&values[..]));
+        Picture { values, ..*self }
+    }
+
     /// The pixels nearest to `region`. Outside the picture its edge is repeated, since clipping the
     /// box would misalign what it shows.
     pub fn cropped(&self, region: Region) -> Result<Picture<'static>> {
+        Ok(self.cut(self.pixels_of(region)?))
+    }
+
+    fn pixels_of(&self, region: Region) -> Result<Region> {
         region.check()?;
-        let span = |start: f64, length: f64| {
-            let first = start.round();
-            (first as i64, ((start + length).round() - first).max(1.0) as usize)
-        };
-        let ((top, height), (left, width)) =
-            (span(region.top, region.height), span(region.left, region.width));
-        let size = Size::new(height, width);
-        if size.pixels()
-            > limits::BOX_OVER_PICTURE.saturating_mul(self.size.pixels()).max(SMALL_BOX)
+        let region = region.rounded();
+        let picture = self.size();
+        let size = region.size();
+        if size.pixels() > limits::BOX_OVER_PICTURE.saturating_mul(picture.pixels()).max(SMALL_BOX)
         {
-            return Err(FileFault::BoxTooLarge { size, picture: self.size() }.into());
+            return Err(FileFault::BoxTooLarge { size, picture }.into());
         }
         size.check()?;
-        let misses = |start: i64, length: usize, side: usize| {
-            start >= side as i64 || start <= -(length as i64)
-        };
-        if misses(top, height, self.size().height) || misses(left, width, self.size().width) {
-            return Err(FileFault::BoxOutside(self.size()).into());
+        let misses =
+            |start: f64, length: f64, side: usize| start >= side as f64 || start <= -length;
+        if misses(region.top, region.height, picture.height)
+            || misses(region.left, region.width, picture.width)
+        {
+            return Err(FileFault::BoxOutside(picture).into());
         }
-        let (corner, size) = self.orientation.stored_box(self.size, (top, left), size);
-        let values = with_values!(&self.values, values => crop(values, self.size, self.channels.count(), corner, size).into());
-        Ok(Picture { size, channels: self.channels, values, orientation: self.orientation })
+        Ok(region)
+    }
+
+    /// `region` is in whole pixels, and meets the picture.
+    pub(super) fn cut(&self, region: Region) -> Picture<'static> {
+        let corner = (region.top as i64, region.left as i64);
+        let (corner, size) = self.orientation.stored_box(self.size, corner, region.size());
+        let count = self.channels.count();
+        let values = with_values!(&self.values, values => crop(values, self.size, count, corner, size).into());
+        Picture { size, values, focus: None, ..*self }
     }
 }
 

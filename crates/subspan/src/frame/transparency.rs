@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::picture::{Channels, Picture, Values};
-use super::{Background, luma};
+use super::{Background, Frame, luma};
 use crate::projection::{Kernel, Projection};
 use crate::shape::Size;
 
@@ -35,19 +35,24 @@ impl Mask {
         Self { opacity: opacity.iter().map(|value| (value + 0.5) as u8).collect(), ..*self }
     }
 
-    /// The frame's pixels as a file holds them: the thing's own colours, then its opacity.
-    #[cfg(any(feature = "input", feature = "report"))]
-    pub(super) fn uncomposited(&self, frame: &super::Frame, byte: impl Fn(f32) -> u8) -> Vec<u8> {
-        let mut bytes = Vec::new();
+    /// The frame's pixels as a file holds them: the thing's own colours, then its opacity. Each
+    /// number of the first kind goes through `colour`, and of the second through `alpha`.
+    pub(super) fn uncomposited<T>(
+        &self,
+        frame: &Frame,
+        colour: impl Fn(f32) -> T,
+        alpha: impl Fn(u8) -> T,
+    ) -> Vec<T> {
+        let mut values = Vec::new();
         for (pixel, &opacity) in frame.values.chunks_exact(frame.shape.channels).zip(&*self.opacity)
         {
             let gain = 255.0 / f32::from(opacity.max(1));
-            bytes.extend(
-                pixel.iter().map(|value| byte(self.backdrop + (value - self.backdrop) * gain)),
+            values.extend(
+                pixel.iter().map(|value| colour(self.backdrop + (value - self.backdrop) * gain)),
             );
-            bytes.push(opacity);
+            values.push(alpha(opacity));
         }
-        bytes
+        values
     }
 }
 
@@ -71,7 +76,7 @@ pub(super) fn flattened(
         }
         Values::F32(values) => composite(values, picture.channels, 0.0, background, |v| v),
     };
-    Some((Picture { size: picture.size, channels, values, orientation: picture.orientation }, mask))
+    Some((Picture { channels, values, ..*picture }, mask))
 }
 
 /// `full` is white and opaque. Floats have no such value, so their most opaque pixel sets it.

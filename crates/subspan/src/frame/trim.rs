@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Frame, range};
+use super::{Frame, Region, range};
 use crate::algebra::{Matrix, median};
 use crate::projection::{Kernel, Projection, window_matrix};
 use crate::shape::Size;
@@ -47,9 +47,11 @@ pub(super) fn trimmed(frame: Frame) -> Frame {
     let (rows, cols) = (extent(&by_row, threshold), extent(&by_col, threshold));
     let side = MARGIN * (rows.end - rows.start).max(cols.end - cols.start);
     let pixels = side.ceil() as usize;
+    let start = |content: &Range<f64>| (content.start + content.end - side) / 2.0;
+    let place = frame.place.part(Region::new(start(&cols), start(&rows), side, side), frame.size());
     let axis = |content: Range<f64>, length: usize| {
         // Padding the axis, then dropping the padding's weights, fills the outside with the border.
-        let start = (content.start + content.end - side) / 2.0 + pixels as f64;
+        let start = start(&content) + pixels as f64;
         let padded =
             window_matrix(Kernel::Bicubic, length + 2 * pixels, pixels, start..start + side);
         Matrix::from_fn(pixels, length, |i, j| padded[(i, j + pixels)])
@@ -68,6 +70,7 @@ pub(super) fn trimmed(frame: Frame) -> Frame {
         native,
         values,
         mask,
+        place,
         ..frame
     }
 }

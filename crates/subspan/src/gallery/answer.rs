@@ -1,14 +1,21 @@
 //! Asking a gallery, and what it answers.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::Gallery;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
-use crate::frame::{Frame, Picture};
-use crate::method::{self, Note, Ranking};
-use crate::options::Options;
+use crate::frame::{Frame, Picture, Region};
+use crate::method::{self, Note, Ranking, Sighting};
+use crate::options::{Method, Options};
 use crate::query::{Content, Query, Reason};
+
+use crate::sample::Sample;
+
+/// A thing this much longer than wide may shrink to a stroke. People and bottles do not.
+const THIN: f32 = 3.5;
 
 /// One identity, and how well it fits a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,6 +51,18 @@ pub struct Answer {
     /// Something worth knowing about this answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<Note>,
+    /// Where the best match lies in its best frame's picture, before it is tilted about its centre.
+    /// The papers' methods have none, nor an angle.
+    #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
+    pub region: Option<Region>,
+    /// How far it is turned from how it was enrolled, in degrees anticlockwise from −180 to 180.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub angle: Option<f64>,
+    /// That frame: its place in the query from 0, or the number that a tracker's boxes give it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_frame: Option<usize>,
+    #[serde(skip)]
+    pub(crate) found: Option<Sighting>,
 }
 
 impl Gallery {
@@ -73,18 +92,25 @@ impl Gallery {
             if catalog.len() == 0 {
                 return Err(Error::EmptyGallery);
             }
+            let queries: Vec<Cow<'_, Query>> =
+                queries.iter().map(|query| query.conformed(&self.settings)).collect();
+            let flaw = |query: &Query| match query.content {
+                Content::Unusable(reason) => Some(reason),
+                _ => query.only_strokes.filter(|_| options.method != Method::Auto),
+            };
             let usable: Vec<&Query> = queries
                 .iter()
-                .filter(|query| !matches!(query.content, Content::Unusable(_)))
+                .map(|query| &**query)
+                .filter(|query| flaw(query).is_none())
                 .collect();
             let mut rankings = method::rank(catalog, &usable, options)?;
             if self.settings.either_polarity {
                 prefer_inverted(catalog, &usable, options, &mut rankings)?;
             }
             let mut rankings = rankings.into_iter();
-            let answers = queries.iter().map(|query| match query.content {
-                Content::Unusable(reason) => Ok(unknown(query, reason)),
-                _ => Ok(decide(
+            let answers = queries.iter().map(|query| match flaw(query) {
+                Some(reason) => Ok(unknown(query, reason)),
+                None => Ok(decide(
                     catalog,
                     query,
                     rankings.next().expect("one ranking for each usable query")?,
@@ -129,15 +155,27 @@ fn unknown(query: &Query, reason: Reason) -> Answer {
         reason: Some(reason),
         confidence: 0.0,
         frames: query.frames_read,
-        frames_used: query.frames().len(),
+        frames_used: 0,
         width: query.size.width,
         height: query.size.height,
         matches: Vec::new(),
         note: None,
+        region: None,
+        angle: None,
+        best_frame: None,
+        found: None,
     }
 }
 
 fn decide(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Options) -> Answer {
+    // A flat or tiny frame means something only beside an identity that is a stroke too.
+    if let Some(reason) = query.only_strokes
+        && !catalog
+            .identity(ranking.matches[0].index, 1)
+            .is_ok_and(|winner| winner.samples().first().is_some_and(is_thin))
+    {
+        return unknown(query, reason);
+    }
     let best = ranking.matches.iter().take(options.top);
     let matches: Vec<Match> = best
         .map(|scored| Match {
@@ -153,7 +191,27 @@ fn decide(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Optio
         reason,
         confidence: ranking.confidence,
         matches,
+        frames_used: query.frames().len(),
         note: ranking.note,
+        region: ranking.found.as_ref().map(|found| {
+            let [left, top, width, height] =
+                found.region.to_array().map(|number| rounded(number, 100.0));
+            Region { left, top, width, height }
+        }),
+        angle: ranking.found.as_ref().map(|found| rounded(found.angle, 10.0)),
+        best_frame: ranking.found.as_ref().and_then(|found| query.number(found.frame)),
+        found: ranking.found,
         ..unknown(query, Reason::NoCloseMatch)
     }
+}
+
+/// Whether a sample would be a stroke if it were shrunk.
+fn is_thin(sample: &Sample) -> bool {
+    let frame = sample.frame();
+    frame.is_stroke() || frame.aspect().abs() >= THIN.ln()
+}
+
+/// Adding 0 turns −0 into 0.
+fn rounded(number: f64, steps: f64) -> f64 {
+    (number * steps).round() / steps + 0.0
 }

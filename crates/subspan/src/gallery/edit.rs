@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Gallery, name_file};
 use crate::catalog::{Catalog, Records, Roster};
 use crate::error::{Degenerate, Error, GalleryFault, Result};
-use crate::frame::Picture;
+use crate::frame::{Picture, Purpose};
 use crate::identity::{Entry, Identity, canonical_label};
 use crate::limits;
 use crate::method;
@@ -37,7 +37,7 @@ impl Gallery {
     /// Adds pictures to an identity, which is created if it is new. Blank pictures are left out.
     pub fn enroll(&mut self, label: &str, pictures: &[Picture<'_>]) -> Result<Enrolled> {
         let read = parallel::map("reading", pictures, |picture| {
-            let frame = self.settings.frame(picture);
+            let frame = self.settings.read(picture, Purpose::Sample);
             Ok((Look::of(&frame, false), Sample::new(&frame, "")))
         })?;
         let looks: Vec<Look> = read.iter().map(|(look, _)| *look).collect();
@@ -54,8 +54,8 @@ impl Gallery {
         })
     }
 
-    /// Adds to many identities at once: all of them, or on an error none. Make the samples' frames
-    /// with this gallery's [`settings`](Self::settings).
+    /// Adds to many identities at once: all of them, or on an error none. Samples that were not made
+    /// with this gallery's [`settings`](Self::settings) are read again with them.
     pub fn enroll_many(
         &mut self,
         identities: impl IntoIterator<Item = (String, Identity)>,
@@ -70,6 +70,16 @@ impl Gallery {
                 (None, identity) => drop(by_label.insert(label, identity)),
             }
         }
+        let settings = self.settings;
+        let is_foreign = |sample: &Sample| sample.recipe != Some(settings.recipe());
+        let foreign =
+            by_label.values_mut().filter(|identity| identity.samples().iter().any(is_foreign));
+        parallel::map("reading", foreign, |identity| {
+            if let Identity::Samples(samples) = identity {
+                *samples = samples.drain(..).map(|sample| sample.conformed(&settings)).collect();
+            }
+            Ok(())
+        })?;
         self.change(|edit| {
             let (mut enrolled, total) = (Enrolled::default(), by_label.len());
             for (label, identity) in by_label {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Reader;
 use super::decode::{Complaint, Format, Opened, damaged, is_pipe};
 use crate::error::{Error, Result};
-use crate::frame::{Frame, Picture, Region};
+use crate::frame::{Frame, Picture, Purpose, Region};
 use crate::parallel;
 
 /// Cuts that are made in parallel before they are handed on: 12 MB at the usual detail.
@@ -62,7 +62,12 @@ enum FirstLook {
 impl Reader {
     /// Makes every cut, file by file. In a still picture, a cut's frame is ignored: it says where
     /// in some video the picture came from.
-    pub(crate) fn cut_all(&self, mut reels: &mut [Reel], take: Take<'_>) -> Result<()> {
+    pub(crate) fn cut_all(
+        &self,
+        mut reels: &mut [Reel],
+        purpose: Purpose,
+        take: Take<'_>,
+    ) -> Result<()> {
         while !reels.is_empty() {
             let mut cuts = 0;
             let fitting = reels.iter().take_while(|reel| {
@@ -74,7 +79,7 @@ impl Reader {
                 let count = fitting.count().max(1);
                 reels.split_at_mut(count)
             };
-            let looks = parallel::map("reading", &*round, |reel| self.look_at(reel))?;
+            let looks = parallel::map("reading", &*round, |reel| self.look_at(reel, purpose))?;
             for (reel, look) in round.iter_mut().zip(looks) {
                 match look {
                     FirstLook::Done(pieces) => {
@@ -82,19 +87,19 @@ impl Reader {
                     }
                     FirstLook::Crowded => {
                         reel.cuts.iter_mut().for_each(|cut| cut.frame = Some(0));
-                        self.cut_stream(reel, &mut |tag, piece| match piece {
+                        self.cut_stream(reel, purpose, &mut |tag, piece| match piece {
                             Piece::Frame(frame, _) => take(tag, Piece::Frame(frame, None)),
                             other => take(tag, other),
                         })?;
                     }
-                    FirstLook::SeveralFrames => self.cut_stream(reel, take)?,
+                    FirstLook::SeveralFrames => self.cut_stream(reel, purpose, take)?,
                 }
             }
         }
         Ok(())
     }
 
-    fn look_at(&self, reel: &Reel) -> Result<FirstLook> {
+    fn look_at(&self, reel: &Reel, purpose: Purpose) -> Result<FirstLook> {
         if is_pipe(&reel.path) {
             return Ok(FirstLook::SeveralFrames);
         }
@@ -105,8 +110,9 @@ impl Reader {
                 return Ok(None);
             }
             opened.decode(&mut |picture| {
-                let pieces =
-                    |cut: &Cut| [(cut.tag, self.cut(&picture, cut, None)), (cut.tag, Piece::End)];
+                let pieces = |cut: &Cut| {
+                    [(cut.tag, self.cut(&picture, cut, None, purpose)), (cut.tag, Piece::End)]
+                };
                 look = Some(match look {
                     Some(_) => FirstLook::SeveralFrames,
                     None if reel.cuts.len() > CUTS_AT_ONCE => FirstLook::Crowded,
@@ -136,7 +142,12 @@ impl Reader {
     }
 
     /// Makes the cuts of one file as its frames pass. Those on one frame keep their order.
-    pub(crate) fn cut_stream(&self, reel: &mut Reel, take: Take<'_>) -> Result<()> {
+    pub(crate) fn cut_stream(
+        &self,
+        reel: &mut Reel,
+        purpose: Purpose,
+        take: Take<'_>,
+    ) -> Result<()> {
         reel.cuts.sort_by_key(|cut| cut.frame);
         let (on_all, mut pending) =
             reel.cuts.split_at(reel.cuts.partition_point(|cut| cut.frame.is_none()));
@@ -147,7 +158,8 @@ impl Reader {
             (due, pending) =
                 pending.split_at(pending.partition_point(|cut| cut.frame == Some(frames)));
             let mut batches = on_all.chunks(CUTS_AT_ONCE).chain(due.chunks(CUTS_AT_ONCE));
-            taken = batches.try_for_each(|cuts| self.hand_on(&picture, cuts, frames, take));
+            taken =
+                batches.try_for_each(|cuts| self.hand_on(&picture, cuts, frames, purpose, take));
             frames += 1;
             // A fault of the gallery or the output stops the video, but is not the video's.
             if taken.is_ok() { Ok(()) } else { Err(Error::Interrupted) }
@@ -193,9 +205,10 @@ impl Reader {
         picture: &Picture<'_>,
         cuts: &[Cut],
         place: usize,
+        purpose: Purpose,
         take: Take<'_>,
     ) -> Result<()> {
-        let cut = |cut: &Cut| Ok(self.cut(picture, cut, Some(place)));
+        let cut = |cut: &Cut| Ok(self.cut(picture, cut, Some(place), purpose));
         let pieces = if cuts.len() < CUTS_WORTH_THREADS {
             cuts.iter().map(cut).collect()
         } else {
@@ -210,14 +223,22 @@ impl Reader {
         Ok(())
     }
 
-    fn cut(&self, picture: &Picture<'_>, cut: &Cut, place: Option<usize>) -> Piece {
-        let frame = match cut.area {
-            Area::Whole => Ok(self.settings.frame(picture)),
-            Area::Pixels(region) => self.settings.frame_in(picture, region),
+    fn cut(
+        &self,
+        picture: &Picture<'_>,
+        cut: &Cut,
+        place: Option<usize>,
+        purpose: Purpose,
+    ) -> Piece {
+        let boxed = match cut.area {
+            Area::Whole => Ok(picture.borrowed()),
+            Area::Pixels(region) => picture.borrowed().with_box(region),
             Area::Fractions(region) => {
-                self.settings.frame_in(picture, region.of_fractions(picture.size()))
+                picture.borrowed().with_box(region.of_fractions(picture.size()))
             }
         };
-        frame.map_or_else(Piece::BadBox, |frame| Piece::Frame(frame, place))
+        boxed.map_or_else(Piece::BadBox, |boxed| {
+            Piece::Frame(self.settings.read(&boxed, purpose), place)
+        })
     }
 }

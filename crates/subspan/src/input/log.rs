@@ -66,13 +66,48 @@ pub enum Warning {
     StartsLate(PathBuf),
     /// A video with faults that ffmpeg read past.
     Untidy { video: PathBuf, message: String },
+    /// Most of a run's crops are off in the same way.
+    Framing(Framing),
+}
+
+/// How a run's crops usually differ from the enrolled pictures, in per cent of their side. The fit
+/// goes only so far, so a large difference is understated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Framing {
+    pub wider: i32,
+    pub right: i32,
+    pub lower: i32,
+}
+
+impl fmt::Display for Framing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let axes = [
+            (self.wider, "wider", "tighter"),
+            (self.right, "further right", "further left"),
+            (self.lower, "lower", "higher"),
+        ];
+        let differences = axes.iter().filter(|(percent, ..)| *percent != 0);
+        let words = differences.map(|(percent, more, less)| {
+            format!("{}% {}", percent.abs(), if *percent > 0 { more } else { less })
+        });
+        write!(
+            f,
+            "these crops are framed unlike the enrolled pictures: at least {}",
+            words.collect::<Vec<_>>().join(" and ")
+        )
+    }
 }
 
 impl Warning {
     /// The option that would answer it, if there is one.
     pub fn advice(&self) -> Option<Advice> {
-        let is_optional = matches!(self, Self::LeftOut { why, .. } if *why != LeftOut::Blank);
-        is_optional.then_some(Advice::KeepAll)
+        match self {
+            Self::LeftOut { why, .. } if *why != LeftOut::Blank => Some(Advice::KeepAll),
+            Self::Framing(_) => Some(Advice::Slack),
+            _ => None,
+        }
     }
 }
 
@@ -130,6 +165,7 @@ impl fmt::Display for Warning {
                     folder.display()
                 )
             }
+            Self::Framing(framing) => framing.fmt(f),
             Self::StartsLate(video) => {
                 write!(
                     f,

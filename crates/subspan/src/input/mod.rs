@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use decode::{BasisLayout, PixelOrder, parse_basis, read_basis, read_matrix};
 use exclude::Exclusions;
-pub use log::{Log, Remark, Warning};
+pub use log::{Framing, Log, Remark, Warning};
 pub use table::{Columns, Detection, ManifestRow, Origin, parse_boxes, parse_manifest};
 
 use crate::choices::Growing;

@@ -6,7 +6,7 @@ use super::batch::{Asked, Batch};
 use super::gather::{Gather, Origin, Rest, about};
 use super::rows::{Event, has_cuts};
 use crate::error::{Error, Result};
-use crate::frame::Frame;
+use crate::frame::{Frame, Purpose};
 use crate::gallery::Gallery;
 use crate::input::{Group, Reader, Source, Warning};
 use crate::options::Options;
@@ -53,15 +53,16 @@ impl Reader {
         let mut batch = Batch::new(gallery, options, &mut in_order);
         self.ask_whole_files(groups, &mut batch)?;
         self.ask_rows(groups, &mut batch)?;
-        batch.answer()
+        batch.finish(self)
     }
 
     fn ask_whole_files(&self, groups: &[Group<'_>], batch: &mut Batch<'_>) -> Result<()> {
         let mut rest = groups.iter().enumerate().filter(|(_, group)| !has_cuts(group)).peekable();
         while rest.peek().is_some() {
+            let purpose = batch.purpose();
             let round = rest.by_ref().take(batch.room());
             let queries = parallel::map("reading", round, |(number, group)| {
-                Ok((number, uninterrupted(self.query(group, Partial::default()))?))
+                Ok((number, uninterrupted(self.query(group, purpose, Partial::default()))?))
             })?;
             for (number, query) in queries {
                 batch.push(number, groups[number].name.clone(), query)?;
@@ -73,7 +74,7 @@ impl Reader {
     /// A query joins the batch as soon as its last box is cut.
     fn ask_rows(&self, groups: &[Group<'_>], batch: &mut Batch<'_>) -> Result<()> {
         let mut open: HashMap<usize, Partial> = HashMap::new();
-        self.cut_rows(groups, &mut |number, event| {
+        self.cut_rows(groups, batch.purpose(), &mut |number, event| {
             let partial = open.entry(number).or_default();
             match event {
                 Event::Frame(frame, origin) => {
@@ -81,8 +82,11 @@ impl Reader {
                 }
                 Event::Failure(error) => partial.failures.push(error),
                 Event::End => {
-                    let query =
-                        self.query(&groups[number], open.remove(&number).unwrap_or_default());
+                    let query = self.query(
+                        &groups[number],
+                        batch.purpose(),
+                        open.remove(&number).unwrap_or_default(),
+                    );
                     batch.push(number, groups[number].name.clone(), uninterrupted(query)?)?;
                 }
             }
@@ -94,10 +98,11 @@ impl Reader {
     fn query(
         &self,
         group: &Group<'_>,
+        purpose: Purpose,
         Partial { mut track, mut failures }: Partial,
     ) -> Result<Query> {
         let Rest { basis, failures: more, has_only_folders } =
-            self.gather(group, &mut |more| track.append(more))?;
+            self.gather(group, purpose, &mut |more| track.append(more))?;
         failures.extend(more);
         let query = match basis {
             Some(basis) => Ok(basis.into()),

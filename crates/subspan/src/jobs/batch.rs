@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::framing::Habit;
 use crate::error::Result;
-use crate::frame::Frame;
+use crate::frame::{Frame, Purpose};
 use crate::gallery::{Answer, Gallery};
+use crate::input::Reader;
 use crate::options::Options;
 use crate::query::Query;
 
@@ -32,6 +34,7 @@ pub(super) struct Batch<'a> {
     each: &'a mut dyn FnMut(usize, Asked) -> Result<()>,
     waiting: Vec<(usize, String, Result<Query>)>,
     bytes: usize,
+    habit: Habit,
 }
 
 impl<'a> Batch<'a> {
@@ -40,7 +43,12 @@ impl<'a> Batch<'a> {
         options: &'a Options,
         each: &'a mut dyn FnMut(usize, Asked) -> Result<()>,
     ) -> Self {
-        Self { gallery, options, each, waiting: Vec::new(), bytes: 0 }
+        Self { gallery, options, each, waiting: Vec::new(), bytes: 0, habit: Habit::default() }
+    }
+
+    /// What its queries should be read for.
+    pub fn purpose(&self) -> Purpose {
+        if self.options.fits() { Purpose::Query } else { Purpose::ExactQuery }
     }
 
     /// Adds a query, and answers all that wait if that fills the batch.
@@ -63,7 +71,14 @@ impl<'a> Batch<'a> {
         }
     }
 
-    pub fn answer(&mut self) -> Result<()> {
+    /// Answers the rest, and logs what the whole run has shown.
+    pub fn finish(mut self, reader: &Reader) -> Result<()> {
+        self.answer()?;
+        reader.log().warnings.extend(self.habit.warning());
+        Ok(())
+    }
+
+    fn answer(&mut self) -> Result<()> {
         self.bytes = 0;
         let mut queries = Vec::new();
         let mut slots = Vec::new();
@@ -79,6 +94,7 @@ impl<'a> Batch<'a> {
                     (Err(error), _) if name.is_empty() => Err(error),
                     (Err(error), _) => Err(error.in_file(Path::new(&name))),
                 });
+            outcome.iter().for_each(|(_, answer)| self.habit.add(answer));
             (self.each)(number, Asked { name, outcome })
         })
     }

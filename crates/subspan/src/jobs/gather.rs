@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::keepsake;
 use super::rows::is_cut;
 use crate::error::{Error, Result};
-use crate::frame::{Frame, Picture};
+use crate::frame::{Frame, Picture, Purpose};
 use crate::input::decode::{Format, Opened, has_picture_extension, read_basis};
 use crate::input::{Group, Location, Reader, Source};
 use crate::sample::Sample;
@@ -72,6 +72,7 @@ impl Reader {
     pub(super) fn gather<G: Gather>(
         &self,
         group: &Group<'_>,
+        purpose: Purpose,
         take: &mut dyn FnMut(G),
     ) -> Result<Rest> {
         let (mut rest, mut parts) = (Rest::default(), Vec::new());
@@ -96,7 +97,7 @@ impl Reader {
         let (mut bases, mut tracks) = (Vec::new(), HashSet::new());
         for parts in parts.chunks(FILES_AT_ONCE) {
             let is_light = |part: &Part<'_>| matches!(part, Part::Picture(_, picture) if picture.size().pixels() <= 1024);
-            let read = |part| Ok(self.read_part::<G>(part));
+            let read = |part| Ok(self.read_part::<G>(part, purpose));
             // Handing a few tiny pictures to other threads takes longer than reading them.
             let found = if parts.len() <= 32 && parts.iter().all(is_light) {
                 parts.iter().map(read).collect()
@@ -134,13 +135,15 @@ impl Reader {
         Ok(rest)
     }
 
-    fn read_part<G: Gather>(&self, part: &Part<'_>) -> Result<Found<G>> {
+    fn read_part<G: Gather>(&self, part: &Part<'_>, purpose: Purpose) -> Result<Found<G>> {
         let mut frames = G::default();
         let (source, file) = match *part {
             Part::File(source, ref file) => (source, file),
             Part::Picture(source, picture) => {
-                frames
-                    .add(self.settings.frame(picture), Origin { source, file: None, frame: None });
+                frames.add(
+                    self.settings.read(picture, purpose),
+                    Origin { source, file: None, frame: None },
+                );
                 return Ok(Found::Frames(frames));
             }
         };
@@ -162,7 +165,7 @@ impl Reader {
                 return Ok(Found::Frames(frames));
             }
             let complaint = opened.decode(&mut |picture| {
-                frames.add(self.settings.frame(&picture), origin);
+                frames.add(self.settings.read(&picture, purpose), origin);
                 origin.frame = Some(origin.frame.unwrap_or(0) + 1);
                 Ok(())
             })?;

@@ -55,14 +55,14 @@ pub(super) fn find(opened: &mut Opened<'_>, settings: &Settings) -> Result<Optio
         return Ok(None);
     }
     Ok(find_chunk(opened.bytes()?, KIND)
-        .and_then(|(chunk, before)| read(chunk, seal(before, settings))))
+        .and_then(|(chunk, before)| read(chunk, seal(before, settings), settings)))
 }
 
 fn seal(picture: &[u8], settings: &Settings) -> u64 {
     xxh3_64_with_seed(picture, settings.recipe())
 }
 
-fn read(chunk: &[u8], expected_seal: u64) -> Option<Sample> {
+fn read(chunk: &[u8], expected_seal: u64, settings: &Settings) -> Option<Sample> {
     let (words, rest) = chunk.split_at_checked(8 * WORDS)?;
     let words: [[u8; 8]; WORDS] = words.as_chunks().0.try_into().ok()?;
     let [
@@ -96,6 +96,7 @@ fn read(chunk: &[u8], expected_seal: u64) -> Option<Sample> {
         sensor: Sensor { bits: bits as usize, has_colour: has_colour > 0 },
         mask: (!opacity.is_empty()).then_some(mask),
         digest: join(upper, lower),
+        recipe: Some(settings.recipe()),
     };
     (seal == expected_seal && sample.is_intact()).then_some(sample)
 }

@@ -3,6 +3,7 @@
 mod ask;
 mod batch;
 mod export;
+mod framing;
 mod gather;
 mod keepsake;
 mod rows;

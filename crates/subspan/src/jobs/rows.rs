@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::gather::Origin;
 use crate::error::{Error, FileFault, Result};
-use crate::frame::Frame;
+use crate::frame::{Frame, Purpose};
 use crate::input::cuts::{Area, Cut, Piece, Reel};
 use crate::input::{Group, Location, Reader, Source};
 
@@ -36,6 +36,7 @@ impl Reader {
     pub(super) fn cut_rows(
         &self,
         groups: &[Group<'_>],
+        purpose: Purpose,
         take: &mut dyn FnMut(usize, Event<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut rows = Vec::new();
@@ -62,7 +63,7 @@ impl Reader {
                 take(number, Event::End)?;
             }
         }
-        self.cut_all(&mut reels(&rows), &mut |tag, piece| {
+        self.cut_all(&mut reels(&rows), purpose, &mut |tag, piece| {
             let Row { group, source, ref location } = rows[tag];
             let about_row = |error: Error| match &location.row {
                 Some((table, line)) => error.on_line(*line).in_file(table),

@@ -6,7 +6,7 @@ use super::shots::{Kept, Shot};
 use crate::compare::Set;
 use crate::error::{Degenerate, Error, Result};
 use crate::evaluate::{Item, Subject};
-use crate::frame::Frame;
+use crate::frame::{Frame, Purpose};
 use crate::identity::{Identity, canonical_label};
 use crate::input::{Group, Location, Reader, Source, Warning};
 use crate::sample::Sample;
@@ -85,7 +85,7 @@ impl Reader {
     fn cut_shots<T: Kept>(&self, groups: &[Group<'_>]) -> Result<Vec<CutShots<T>>> {
         let mut all: Vec<_> =
             groups.iter().map(|_| CutShots { shots: Vec::new(), failures: Vec::new() }).collect();
-        self.cut_rows(groups, &mut |number, event| {
+        self.cut_rows(groups, Purpose::Sample, &mut |number, event| {
             match event {
                 Event::Frame(frame, origin) => all[number].shots.add(frame, origin),
                 Event::Failure(error) => all[number].failures.push(error),
@@ -103,7 +103,7 @@ impl Reader {
         CutShots { mut shots, mut failures }: CutShots<T>,
     ) -> Result<Option<Content<T>>> {
         let Rest { basis, failures: more, .. } =
-            self.gather(group, &mut |more: Vec<Shot<T>>| shots.extend(more))?;
+            self.gather(group, Purpose::Sample, &mut |more: Vec<Shot<T>>| shots.extend(more))?;
         failures.extend(more);
         shots.sort_by_key(|shot| shot.source_place);
         let has_failed = !failures.is_empty();

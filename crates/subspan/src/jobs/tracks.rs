@@ -64,14 +64,15 @@ impl Reader {
         for tag in 0..tracked.detections.len() {
             *follower.boxes_left.entry(follower.key(tag)).or_default() += 1;
         }
+        let purpose = follower.batch.purpose();
         match footage {
             Footage::Video(mut reel) => {
-                self.cut_stream(&mut reel, &mut |tag, piece| follower.take(tag, piece))?
+                self.cut_stream(&mut reel, purpose, &mut |tag, piece| follower.take(tag, piece))?
             }
             Footage::Pictures(mut reels, missing) => {
                 // Boxes with no picture take their turn among the others, so that tracks end in order.
                 let mut missing = missing.into_iter().peekable();
-                self.cut_all(&mut reels, &mut |tag, piece| {
+                self.cut_all(&mut reels, purpose, &mut |tag, piece| {
                     while let Some((earlier, error)) = missing.next_if(|(other, _)| *other < tag) {
                         follower.miss(earlier, error)?;
                     }
@@ -80,7 +81,7 @@ impl Reader {
                 missing.try_for_each(|(tag, error)| follower.miss(tag, error))?;
             }
         }
-        follower.batch.answer()
+        follower.batch.finish(self)
     }
 }
 
@@ -107,8 +108,8 @@ impl Follower<'_> {
         };
         let open = self.open.entry(key).or_default();
         let (slot, error) = match piece {
-            Piece::Frame(frame, _) => {
-                open.track.push(frame);
+            Piece::Frame(cut, _) => {
+                open.track.insert((frame, 0), cut);
                 return Ok(());
             }
             Piece::End => return self.end_box(key),

@@ -11,6 +11,7 @@ use std::fmt;
 use crate::advice::Advice;
 use crate::catalog::{Catalog, Derived};
 use crate::error::{Error, Result};
+use crate::frame::{Frame, Region};
 use crate::options::{Method, Options};
 use crate::query::Query;
 use crate::search::Scored;
@@ -81,6 +82,20 @@ pub(crate) struct Ranking {
     pub matches: Vec<Scored>,
     pub confidence: f64,
     pub note: Option<Note>,
+    pub found: Option<Sighting>,
+}
+
+/// Where a query's best match lies, in the frame that shows it best.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Sighting {
+    /// The frame's place among the query's, and where it lies in its picture.
+    pub frame: usize,
+    pub given: Region,
+    pub region: Region,
+    /// Degrees anticlockwise, from −180 to 180.
+    pub angle: f64,
+    /// What was scored.
+    pub crop: Frame,
 }
 
 /// How a method meets a gallery. No method knows of another.

@@ -62,7 +62,12 @@ impl Ranker for Paper {
                 rankings.extend(positions.iter().copied().zip(rows.into_iter().map(|row| {
                     let matches =
                         best(row?.into_iter().enumerate(), options.top.max(1 + RUNNERS_UP));
-                    Ok(Ranking { confidence: strangers.confidence(lead(&matches)), matches, note })
+                    Ok(Ranking {
+                        confidence: strangers.confidence(lead(&matches)),
+                        matches,
+                        note,
+                        found: None,
+                    })
                 })));
             }
         }
@@ -101,7 +106,12 @@ fn calibrate(
                 Content::frames(shrunk.collect())
             }
         };
-        strangers.push(Query { content, frames_read: kind.count, size: kind.shape.size });
+        strangers.push(Query {
+            content,
+            frames_read: kind.count,
+            size: kind.shape.size,
+            only_strokes: None,
+        });
     }
     let rows = similarities(catalog, kind, &strangers.iter().collect::<Vec<_>>(), options)?.rows;
     let leads = members.iter().zip(rows).filter_map(|(own, row)| {

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use quick_cache::sync::Cache;
 
 use super::Kernel;
-use crate::algebra::Matrix;
 use crate::algebra::lanes::vectorised;
+use crate::algebra::{Matrix, scale};
 
 /// The weights that take `inputs` pixels of one axis to fewer or more.
 #[derive(Clone, Debug)]
@@ -26,20 +26,28 @@ fn rows(
     window: Range<f64>,
 ) -> impl Iterator<Item = (usize, Vec<f64>)> {
     let step = (window.end - window.start) / outputs as f64;
-    let inside = move |j: i64| j.clamp(0, inputs as i64 - 1) as usize;
-    (0..outputs).map(move |i| {
-        let centre = window.start + (i as f64 + 0.5) * step;
-        let reach = kernel.reach(step);
-        let first = (centre - 0.5 - reach).floor() as i64 + 1;
-        let last = ((centre - 0.5 + reach).ceil() as i64 - 1).max(first);
-        let mut weights = vec![0.0; inside(last) - inside(first) + 1];
-        for j in (first..=last).filter(|&j| kernel.repeats_edge() || inside(j) as i64 == j) {
-            weights[inside(j) - inside(first)] += kernel.weight(j as f64 + 0.5 - centre, step);
-        }
-        let total: f64 = weights.iter().sum();
-        weights.iter_mut().for_each(|weight| *weight /= total);
-        (inside(first), weights)
-    })
+    let centre = move |i: usize| window.start + (i as f64 + 0.5) * step;
+    (0..outputs).map(move |i| row(kernel, inputs, centre(i), step, kernel.repeats_edge()))
+}
+
+fn row(
+    kernel: Kernel,
+    inputs: usize,
+    centre: f64,
+    step: f64,
+    repeats_edge: bool,
+) -> (usize, Vec<f64>) {
+    let inside = |j: i64| j.clamp(0, inputs as i64 - 1) as usize;
+    let reach = kernel.reach(step);
+    let first = (centre - 0.5 - reach).floor() as i64 + 1;
+    let last = ((centre - 0.5 + reach).ceil() as i64 - 1).max(first);
+    let mut weights = vec![0.0; inside(last) - inside(first) + 1];
+    for j in (first..=last).filter(|&j| repeats_edge || inside(j) as i64 == j) {
+        weights[inside(j) - inside(first)] += kernel.weight(j as f64 + 0.5 - centre, step);
+    }
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    (inside(first), weights)
 }
 
 /// `P` as a dense `outputs × inputs` matrix. A window that leaves the axis needs a kernel that repeats the edge.
@@ -54,6 +62,15 @@ pub(crate) fn window_matrix(
         row[first..][..weights.len()].copy_from_slice(&weights);
     }
     dense
+}
+
+/// The `side × side` matrix that blurs an axis.
+pub(crate) fn gaussian(side: usize, sigma: f64) -> Matrix {
+    let mut blur = Matrix::from_fn(side, side, |i, j| {
+        (-0.5 * (i.abs_diff(j) as f64 / sigma.max(1e-3)).powi(2)).exp()
+    });
+    blur.each_row_mut().for_each(|row| scale(row, 1.0 / row.iter().sum::<f64>()));
+    blur
 }
 
 impl Kernel {
@@ -74,6 +91,17 @@ impl AxisWeights {
             RECENT.insert((kernel, inputs, outputs), weights.clone());
             weights
         })
+    }
+
+    /// Outputs at the given `centres`, each as sharp as a pixel that covers `step` inputs. They may
+    /// lie closer together than that, and outside the axis, where its edge is repeated.
+    pub fn at(
+        kernel: Kernel,
+        inputs: usize,
+        centres: impl Iterator<Item = f64>,
+        step: f64,
+    ) -> Self {
+        Self::from_rows(inputs, centres.map(|centre| row(kernel, inputs, centre, step, true)))
     }
 
     /// Any matrix, less the negligible weights at both ends of each row.

@@ -5,10 +5,11 @@
 mod axis;
 mod exact;
 mod kernel;
+pub(crate) mod warp;
 
 use std::sync::Arc;
 
-pub(crate) use axis::{AxisWeights, window_matrix};
+pub(crate) use axis::{AxisWeights, gaussian, window_matrix};
 pub(crate) use exact::LinearMap;
 pub use kernel::Kernel;
 

@@ -4,7 +4,7 @@ use super::{Report, Row, Thumbnail, rows, spread};
 use crate::compare::Set;
 use crate::error::{Error, Result};
 use crate::evaluate::{LEANS, modes};
-use crate::frame::Frame;
+use crate::frame::{Frame, Region};
 use crate::gallery::{Answer, Gallery};
 use crate::identity::Identity;
 use crate::options::Options;
@@ -79,8 +79,16 @@ impl Report {
             counted(answer.frames, "frame")
         };
         let note = answer.note.map_or(String::new(), |note| format!(" · {note}"));
+        let place = match (answer.region, answer.angle) {
+            (Some(Region { left, top, width, height }), Some(angle)) => {
+                format!(
+                    " · found at {left:.1}, {top:.1}, {width:.1}×{height:.1}, turned {angle:.0}°"
+                )
+            }
+            _ => String::new(),
+        };
         let details = format!(
-            "confidence {:.3} · {content} of {}×{}{note}",
+            "confidence {:.3} · {content} of {}×{}{place}{note}",
             answer.confidence, answer.width, answer.height
         );
         let mut card = Card {
@@ -91,6 +99,9 @@ impl Report {
             frames: spread(query.frames(), 32)?,
             ..Card::default()
         };
+        if let Some(found) = &answer.found {
+            card.frames.push(Thumbnail::of(&found.crop, "fitted".to_owned(), 32)?);
+        }
         for found in answer.matches.iter().take(MATCHES_SHOWN) {
             card.matches.push(Candidate {
                 label: found.label.clone(),

@@ -221,8 +221,10 @@ impl Thumbnail {
     /// Holds at most `most` pixels a side, and is shown in the proportions that the frame first had.
     fn of(frame: &Frame, caption: String, most: usize) -> Result<Self> {
         let native = frame.native_size();
-        let data = base64::engine::general_purpose::STANDARD
-            .encode(frame.capped(most, Kernel::Area).to_png()?);
+        let mut small = frame.capped(most, Kernel::Area);
+        // It is shown on its own backdrop, as it might vanish on the page's.
+        small.mask = None;
+        let data = base64::engine::general_purpose::STANDARD.encode(small.to_png()?);
         Ok(Self {
             caption,
             data,

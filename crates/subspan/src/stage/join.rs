@@ -1,6 +1,8 @@
 //! Joins the scores of a query's frames, and leaves out frames that do not belong.
 
-use crate::stage::describe::cues::CUES;
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use crate::stage::describe::form::Form;
 use crate::stage::model::subspaces::Scores;
 
@@ -9,16 +11,19 @@ const DISSENT: f32 = 1.5;
 /// A frame that fits the favourite less than this share of the usual is spoilt, or of something else.
 const BELONGS_FROM: f32 = 0.6;
 
-/// Every frame's scores against some identities.
+/// Every frame's scores against some candidates.
+#[derive(Clone)]
 pub(crate) struct ScoreTable {
     /// The form of each frame.
     pub forms: Vec<Form>,
     /// How many frames of the track each stands for.
     pub votes: Vec<f32>,
-    pub identities: Vec<usize>,
-    /// `identities × frames`.
+    pub candidates: Vec<usize>,
+    /// `candidates × frames`.
     pub scores: Vec<Scores>,
-    /// Only so many identities, from the first, bear on the weights and the confidence.
+    /// For each of those, the frame's cut that gave it.
+    pub cuts: Vec<u8>,
+    /// Only so many candidates, from the first, bear on the weights and the confidence.
     pub judged: usize,
 }
 
@@ -35,7 +40,80 @@ pub(crate) fn total(scores: &Scores) -> f32 {
     scores.iter().sum()
 }
 
+/// Where an identity is seen best.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sight {
+    pub frame: usize,
+    pub cut: usize,
+    pub candidate: usize,
+}
+
 impl ScoreTable {
+    pub fn new(forms: Vec<Form>, votes: Vec<f32>) -> Self {
+        Self {
+            forms,
+            votes,
+            candidates: Vec::new(),
+            scores: Vec::new(),
+            cuts: Vec::new(),
+            judged: usize::MAX,
+        }
+    }
+
+    /// Adds rows, whose scores are still to come.
+    pub fn make_room(&mut self, candidates: &[usize]) {
+        self.candidates.extend(candidates);
+        self.scores.resize(self.candidates.len() * self.forms.len(), Scores::default());
+        self.cuts.resize(self.scores.len(), 0);
+    }
+
+    /// The table with one row for each identity, which in each frame scores as its best sector.
+    pub fn by_identity(&self, sectors: usize) -> Cow<'_, Self> {
+        if sectors == 1 {
+            return Cow::Borrowed(self);
+        }
+        let frames = self.forms.len();
+        let mut merged = Self { judged: 0, ..Self::new(self.forms.clone(), self.votes.clone()) };
+        let mut rows: HashMap<usize, usize> = HashMap::new();
+        for (place, (candidate, scores)) in
+            self.candidates.iter().zip(self.scores.chunks_exact(frames)).enumerate()
+        {
+            let row = *rows.entry(candidate / sectors).or_insert_with(|| {
+                merged.candidates.push(candidate / sectors);
+                merged.scores.extend(scores);
+                merged.candidates.len() - 1
+            });
+            if place < self.judged {
+                merged.judged = merged.candidates.len();
+            } else if row < merged.judged {
+                // Asking for more matches must not change the first.
+                continue;
+            }
+            for (best, scores) in merged.scores[row * frames..].iter_mut().zip(scores) {
+                if total(scores) > total(best) {
+                    *best = *scores;
+                }
+            }
+        }
+        Cow::Owned(merged)
+    }
+
+    /// `weights` are those of the frames.
+    pub fn best_sight(&self, identity: usize, sectors: usize, weights: &[f32]) -> Sight {
+        let frames = self.forms.len();
+        let rows =
+            (0..self.candidates.len()).filter(|&row| self.candidates[row] / sectors == identity);
+        let worth = |cell: &usize| weights[cell % frames] * total(&self.scores[*cell]);
+        let cell = rows
+            .flat_map(|row| row * frames..(row + 1) * frames)
+            .max_by(|a, b| worth(a).total_cmp(&worth(b)));
+        cell.map_or(Sight::default(), |cell| Sight {
+            frame: cell % frames,
+            cut: self.cuts[cell].into(),
+            candidate: self.candidates[cell / frames],
+        })
+    }
+
     /// The sum of one value for each frame, by its votes.
     pub fn weighed(&self, values: impl Iterator<Item = f32>) -> f32 {
         values.zip(&self.votes).map(|(value, votes)| value * votes).sum()
@@ -83,7 +161,7 @@ impl ScoreTable {
             .collect();
         let sum: f32 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= sum);
-        let mean = |scores: &[Scores]| -> [f32; CUES] {
+        let mean = |scores: &[Scores]| -> Scores {
             std::array::from_fn(|cue| {
                 scores.iter().zip(&weights).map(|(scores, weight)| weight * scores[cue]).sum()
             })

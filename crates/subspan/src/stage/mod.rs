@@ -11,10 +11,12 @@
 //! - A **form** is a square size, in grey or colour, at which a frame and an identity are compared.
 //! - A **cue** is one of four vectors that describe a picture.
 //! - A **view** is what a sample would look like to some small camera.
+//! - A **candidate** is an identity within one sector of angles. Unless things may turn, it has just one.
 //! - The **cohort** is the sample of identities that a gallery's statistics come from.
 
 pub(crate) mod decide;
 pub(crate) mod describe;
+pub(crate) mod fit;
 pub(crate) mod join;
 pub(crate) mod model;
 pub(crate) mod score;

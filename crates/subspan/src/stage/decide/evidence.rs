@@ -5,8 +5,8 @@
 
 use crate::algebra::mean;
 use crate::search::best;
-use crate::stage::describe::cues::{CUES, Cue};
-use crate::stage::model::subspaces::Scores;
+use crate::stage::describe::cues::Cue;
+use crate::stage::model::subspaces::{Scores, TERMS};
 
 const RIVALS: usize = 3;
 /// The odds against a stranger grow by a factor of e with this much more evidence.
@@ -15,17 +15,18 @@ const SPREAD: f64 = 0.36;
 const ODDS_AT_BAR: f64 = 19.0;
 
 /// By the number of identities: the share of the fit in the evidence, then the bar for an identity
-/// with many samples, and for one with a single sample. `docs/accuracy.md` says how they were set.
+/// with many samples, and for one with a single sample, then what the fit adds to either.
+/// `docs/accuracy.md` says how they were set.
 ///
 /// The bar is highest around five: a stranger often resembles one identity, and none of its rivals.
-const BARS: [(f64, [f64; 3]); 7] = [
-    (1.0, [1.0, 1.58, 1.22]),
-    (2.0, [0.6, 1.72, 1.28]),
-    (3.0, [0.55, 1.94, 1.6]),
-    (5.0, [0.5, 2.18, 1.88]),
-    (10.0, [0.15, 1.83, 1.8]),
-    (30.0, [0.05, 1.12, 1.36]),
-    (1000.0, [0.03, 1.0, 1.25]),
+const BARS: [(f64, [f64; 4]); 7] = [
+    (1.0, [1.0, 1.58, 1.22, 0.3]),
+    (2.0, [0.6, 1.72, 1.28, 0.48]),
+    (3.0, [0.55, 1.94, 1.6, 0.48]),
+    (5.0, [0.5, 2.18, 1.88, 0.42]),
+    (10.0, [0.15, 1.83, 1.8, 0.2]),
+    (30.0, [0.05, 1.12, 1.36, 0.08]),
+    (1000.0, [0.03, 1.0, 1.25, 0.08]),
 ];
 
 /// A query's best match.
@@ -37,14 +38,18 @@ pub(crate) struct Winner<'a> {
     pub samples: usize,
     /// The share of the track that was compared in colour.
     pub colour: f32,
+    /// Whether its frames were fitted, which gives a stranger many tries.
+    pub was_fitted: bool,
 }
 
 impl Winner<'_> {
     /// Minus the log of the chance that a stranger has as much evidence, among so many `identities`.
     pub fn surprise(&self, identities: usize) -> f64 {
-        let [share, many, one] = bars(identities as f64);
+        let [share, many, one, for_poses] = bars(identities as f64);
         let evidence = share * self.fit() + (1.0 - share) * self.lead();
-        let bar = many + (one - many) / self.samples as f64;
+        let bar = many
+            + (one - many) / self.samples as f64
+            + if self.was_fitted { for_poses } else { 0.0 };
         (ODDS_AT_BAR * ((evidence - bar) / SPREAD).exp()).ln_1p()
     }
 
@@ -55,7 +60,7 @@ impl Winner<'_> {
             let rivals = best(all.filter(|(place, _)| *place != self.place), RIVALS);
             f64::from(self.scores[self.place][cue]) - mean(rivals.iter().map(|rival| rival.score))
         };
-        (0..CUES).map(lead).sum::<f64>() - 2.0 * self.mirroring()
+        (0..TERMS).map(lead).sum::<f64>() - 2.0 * self.mirroring()
     }
 
     /// How much better the edges fit once folded than a change of pose explains: the mark of a mirror image.
@@ -77,7 +82,7 @@ impl Winner<'_> {
     }
 }
 
-fn bars(identities: f64) -> [f64; 3] {
+fn bars(identities: f64) -> [f64; 4] {
     let next = BARS.partition_point(|(count, _)| *count < identities).clamp(1, BARS.len() - 1);
     let ((fewer, below), (more, above)) = (BARS[next - 1], BARS[next]);
     let along = ((identities / fewer).ln() / (more / fewer).ln()).min(1.0);

@@ -32,6 +32,8 @@ const PIXEL_SIDE: usize = 12;
 const COLOUR_SIDE: usize = 6;
 const TONE_SIDE: usize = 8;
 const HUES: usize = 6;
+/// How much the hue histogram spreads pale colours. More helps signs, and less things with rich colours.
+const PALE_GAIN: f32 = 10.0;
 
 pub(crate) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
     let (plan, grey) = (Plan::of(stack.form), stack.grey());
@@ -236,7 +238,7 @@ impl Plan {
 /// From 0 where `b` dominates to 1 where `a` does, and most sensitive to pale colours.
 #[inline(always)]
 fn balance(a: Lanes, b: Lanes) -> Lanes {
-    let contrast = (a - b) * 10.0 / (a + b + 0.2);
+    let contrast = (a - b) * PALE_GAIN / (a + b + 0.2);
     contrast * 0.5 / (contrast * contrast + 1.0).sqrt() + 0.5
 }
 

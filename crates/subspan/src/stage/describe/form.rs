@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use quick_cache::sync::Cache;
 
+use super::stroke;
 use crate::algebra::{Matrix, product, scale, svd};
 use crate::frame::{Frame, range, recoloured, without_hot_pixels};
 use crate::projection::{AxisWeights, Kernel, Projection};
@@ -11,7 +12,7 @@ use crate::sample::Sample;
 use crate::shape::{Shape, Size};
 
 /// Past 24 pixels, errors of position outweigh the detail gained.
-pub(crate) const LADDER: [usize; 9] = [5, 6, 7, 8, 9, 10, 12, 16, 24];
+pub(crate) const LADDER: [usize; 10] = [5, 6, 7, 8, 9, 10, 12, 16, 20, 24];
 /// The side of the sharp picture that every small one is taken to be shrunk from.
 const SCENE: usize = 96;
 
@@ -20,23 +21,35 @@ const SCENE: usize = 96;
 pub(crate) struct Form {
     pub side: usize,
     pub channels: usize,
+    /// Whether pictures are first [drawn as strokes](super::stroke).
+    pub is_stroke: bool,
 }
 
 impl Form {
+    /// The form of every stroke.
+    pub const STROKE: Self = Self { side: 12, channels: 1, is_stroke: true };
+
+    pub const fn new(side: usize, channels: usize) -> Self {
+        Self { side, channels, is_stroke: false }
+    }
+
     /// The richest form that a picture of this shape can fill.
     pub fn of(shape: Shape) -> Self {
         let rung = LADDER.into_iter().rfind(|&side| side <= shape.size.short_side());
-        Self { side: rung.unwrap_or(LADDER[0]), channels: shape.channels }
+        Self::new(rung.unwrap_or(LADDER[0]), shape.channels)
     }
 
     /// What both have.
     pub fn shared(self, other: Self) -> Self {
-        Self { side: self.side.min(other.side), channels: self.channels.min(other.channels) }
+        if self.is_stroke {
+            return self;
+        }
+        Self::new(self.side.min(other.side), self.channels.min(other.channels))
     }
 
     /// What either has.
     pub fn either(self, other: Self) -> Self {
-        Self { side: self.side.max(other.side), channels: self.channels.max(other.channels) }
+        Self::new(self.side.max(other.side), self.channels.max(other.channels))
     }
 
     /// Its place on the ladder.
@@ -50,6 +63,9 @@ impl Form {
 
     /// A frame in this form. Values below zero are no amount of light, so the least becomes black.
     pub fn frame(self, frame: &Frame) -> Vec<f32> {
+        if self.is_stroke {
+            return stroke::drawn(frame, self.side);
+        }
         let values = without_hot_pixels(frame.values(), frame.is_deep());
         let black = range(&values).0.min(0.0);
         self.resampled(&values, frame.shape(), -black, 2 * self.side)
@@ -57,6 +73,9 @@ impl Form {
 
     /// A sample in this form, in its own unit of brightness.
     pub fn sample(self, sample: &Sample) -> Vec<f32> {
+        if self.is_stroke {
+            return stroke::drawn(&sample.frame(), self.side);
+        }
         let lift = sample.offset.max(0.0) / sample.step;
         match sample.deep_levels() {
             Some(levels) => {
@@ -67,7 +86,7 @@ impl Form {
     }
 
     /// An axis of up to `sharp_up_to` pixels is carried, so that it is not blurred a second time.
-    fn resampled<T: Copy + Into<f32>>(
+    pub fn resampled<T: Copy + Into<f32>>(
         self,
         values: &[T],
         shape: Shape,

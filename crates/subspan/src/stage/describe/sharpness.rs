@@ -15,6 +15,9 @@ const NEGLIGIBLE: f32 = 0.02;
 /// The lowest form that holds all that the frame shows, if that has at most half its side. Milder
 /// blur is among the views, and the little detail above it still helps.
 pub(crate) fn effective_form(frame: &Frame) -> Form {
+    if frame.is_stroke() {
+        return Form::STROKE;
+    }
     let full = Form::of(frame.shape());
     if full.side < 2 * LADDER[0] {
         return full;

@@ -20,13 +20,13 @@ impl Stack {
         Self { form, values: vec![Lanes::ZERO; form.values()] }
     }
 
-    /// Picture `i` goes to lane `i`, levelled.
+    /// Picture `i` goes to lane `i`.
     pub fn of<'a>(form: Form, pictures: impl Iterator<Item = &'a [f32]>) -> Self {
         let mut stack = Self::zeros(form);
         for (lane, picture) in (0..LANES).zip(pictures) {
             stack.values.iter_mut().zip(picture).for_each(|(lanes, &value)| lanes.0[lane] = value);
         }
-        stack.levelled()
+        stack
     }
 
     /// No value below black, and a mean of 1, so that the brightness scale does not matter.
@@ -66,14 +66,14 @@ impl Stack {
 
     /// Both axes through the same weights.
     pub fn resampled(&self, axis: &AxisWeights) -> Self {
-        let Form { side, channels } = self.form;
+        let Form { side, channels, .. } = self.form;
         let mut flattened = vec![Lanes::ZERO; axis.outputs() * side * channels];
         axis.apply::<f32>(
             cast_slice(&self.values),
             side * channels * LANES,
             cast_slice_mut(&mut flattened),
         );
-        let mut out = Self::zeros(Form { side: axis.outputs(), channels });
+        let mut out = Self::zeros(Form { side: axis.outputs(), ..self.form });
         let rows = out.values.chunks_exact_mut(axis.outputs() * channels);
         for (source, target) in flattened.chunks_exact(side * channels).zip(rows) {
             axis.apply::<f32>(cast_slice(source), channels * LANES, cast_slice_mut(target));
@@ -91,11 +91,18 @@ pub(crate) fn rows_of<const CUES: usize>(
     let mut cues = [const { None }; CUES];
     for frames in frames.chunks(LANES) {
         let pictures: Vec<Vec<f32>> = frames.iter().map(|frame| form.frame(frame)).collect();
-        let stack = Stack::of(form, pictures.iter().map(Vec::as_slice));
+        let stack = Stack::of(form, pictures.iter().map(Vec::as_slice)).levelled();
         for (rows, cue) in cues.iter_mut().zip(describe(&stack)) {
             let rows = rows.get_or_insert_with(|| Matrix::zeros(0, cue.len()));
             (0..frames.len()).for_each(|lane| rows.push_row(cue.iter().map(|value| value.0[lane])));
         }
     }
     cues.map(|rows| rows.expect("a question has at least one frame"))
+}
+
+/// A row for each lane of a cue.
+pub(crate) fn lanes_as_rows(cue: &[Lanes]) -> Matrix<f32> {
+    let mut rows = Matrix::zeros(LANES, cue.len());
+    transpose::transpose(cast_slice(cue), rows.values_mut(), LANES, cue.len());
+    rows
 }

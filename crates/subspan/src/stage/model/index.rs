@@ -5,42 +5,70 @@ use std::sync::Arc;
 use super::metric::Metric;
 use super::subspaces::Model;
 use super::summary::{SAMPLES_USED, Summary, summarise};
+use super::turns::Sector;
+use super::views::differ_only_in_light;
+use crate::algebra::Matrix;
 use crate::algebra::narrow::{UnitRows, unit_rows};
 use crate::cache::{Cached, Scope};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, SCORED_IN_FULL};
 use crate::error::Result;
 use crate::frame::Frame;
+use crate::identity::Identity;
 use crate::parallel;
 use crate::stage::describe::cues::{CUES, describe};
 use crate::stage::describe::form::Form;
-use crate::stage::describe::stack::rows_of;
+use crate::stage::describe::stack::{Stack, lanes_as_rows, rows_of};
 
 pub(crate) struct Index {
     pub form: Form,
     pub metrics: Vec<Metric>,
+    /// Whether any of the cohort has a mask.
+    pub has_masks: bool,
+    may_relight: bool,
+}
+
+/// How many candidates each identity has. Candidate `c` is sector `c % sectors` of identity `c / sectors`.
+pub(crate) fn sectors(catalog: Catalog<'_>) -> usize {
+    Sector::count(catalog.settings.turn)
+}
+
+/// The candidates of some identities.
+pub(crate) fn candidates(
+    catalog: Catalog<'_>,
+    identities: impl IntoIterator<Item = usize>,
+) -> Vec<usize> {
+    let sectors = sectors(catalog);
+    identities
+        .into_iter()
+        .flat_map(|identity| identity * sectors..(identity + 1) * sectors)
+        .collect()
 }
 
 impl Index {
     pub fn of(catalog: Catalog<'_>, form: Form) -> Result<Arc<Self>> {
         catalog.cache.get_or_build(catalog.on_cohort(), form, || {
-            let cohort = &catalog.roster.cohort;
-            let summaries =
-                parallel::map("preparing", cohort, |&identity| summary(catalog, identity, form))?;
-            let metrics = parallel::map("preparing", 0..CUES, |cue| {
-                Metric::fit(&summaries.iter().map(|summary| &summary[cue]).collect::<Vec<_>>())
+            let may_relight = form.channels == 1 || differ_only_in_light(catalog)?;
+            let cohort = candidates(catalog, catalog.roster.cohort.iter().copied());
+            let summaries = parallel::map("preparing", &cohort, |&candidate| {
+                summary(catalog, candidate, form, may_relight)
             })?;
-            let index = Self { form, metrics };
+            let metrics = parallel::map("preparing", 0..CUES, |cue| {
+                Metric::fit(&summaries.iter().map(|summary| &summary.cues[cue]).collect::<Vec<_>>())
+            })?;
+            let index = Self {
+                form,
+                metrics,
+                has_masks: summaries.iter().any(|summary| summary.has_mask),
+                may_relight,
+            };
             // Where every query meets the whole cohort, its summaries need not be made twice.
-            if catalog.len() <= crate::catalog::SCORED_IN_FULL {
+            if catalog.len() <= SCORED_IN_FULL {
                 parallel::map(
                     "preparing",
                     cohort.iter().zip(summaries),
-                    |(&identity, summary)| {
-                        Ok(catalog.cache.insert(
-                            model_scope(catalog, identity),
-                            form,
-                            Model::new(summary, &index.metrics)?,
-                        ))
+                    |(&candidate, summary)| {
+                        let (scope, key) = index.filing(catalog, candidate);
+                        Ok(catalog.cache.insert(scope, key, Model::new(summary, &index.metrics)?))
                     },
                 )?;
             }
@@ -48,15 +76,24 @@ impl Index {
         })
     }
 
-    pub fn models(&self, catalog: Catalog<'_>, identities: &[usize]) -> Result<Vec<Arc<Model>>> {
-        let known: Vec<Option<Arc<Model>>> = identities
-            .iter()
-            .map(|&identity| catalog.cache.get(model_scope(catalog, identity), self.form))
-            .collect();
-        let missing = identities.iter().zip(&known).filter(|(_, model)| model.is_none());
-        let built = parallel::map("preparing", missing, |(&identity, _)| {
-            catalog.cache.get_or_build(model_scope(catalog, identity), self.form, || {
-                Model::new(summary(catalog, identity, self.form)?, &self.metrics)
+    /// Where the cache has what is derived from a candidate and this index.
+    pub(super) fn filing(&self, catalog: Catalog<'_>, candidate: usize) -> (Scope, (Form, usize)) {
+        let own = catalog.on_identity(candidate / sectors(catalog));
+        (
+            Scope { cohort: catalog.on_cohort().cohort, ..own },
+            (self.form, candidate % sectors(catalog)),
+        )
+    }
+
+    pub fn models(&self, catalog: Catalog<'_>, candidates: &[usize]) -> Result<Vec<Arc<Model>>> {
+        let filings =
+            || candidates.iter().map(|&candidate| (candidate, self.filing(catalog, candidate)));
+        let known: Vec<Option<Arc<Model>>> =
+            filings().map(|(_, (scope, key))| catalog.cache.get(scope, key)).collect();
+        let missing = filings().zip(&known).filter(|(_, model)| model.is_none());
+        let built = parallel::map("preparing", missing, |((candidate, (scope, key)), _)| {
+            catalog.cache.get_or_build(scope, key, || {
+                Model::new(summary(catalog, candidate, self.form, self.may_relight)?, &self.metrics)
             })
         })?;
         let mut built = built.into_iter();
@@ -65,20 +102,36 @@ impl Index {
 
     /// For each cue, one whitened row of unit length for each frame.
     pub fn describe(&self, frames: &[&Frame]) -> Vec<UnitRows> {
-        rows_of(frames, self.form, describe)
-            .into_iter()
-            .zip(&self.metrics)
-            .map(|(rows, metric)| unit_rows(metric.apply(rows, frames.len())))
-            .collect()
+        self.whitened(rows_of(frames, self.form, describe)).map(unit_rows).collect()
+    }
+
+    /// The same for every lane of a stack.
+    pub fn describe_stack(&self, stack: &Stack) -> Vec<UnitRows> {
+        self.whitened(describe(stack).map(|cue| lanes_as_rows(&cue))).map(unit_rows).collect()
+    }
+
+    pub(super) fn whitened(&self, cues: [Matrix<f32>; CUES]) -> impl Iterator<Item = Matrix<f32>> {
+        cues.into_iter().zip(&self.metrics).map(|(rows, metric)| {
+            let count = rows.rows();
+            metric.apply(rows, count)
+        })
     }
 }
 
-fn model_scope(catalog: Catalog<'_>, identity: usize) -> Scope {
-    Scope { cohort: catalog.on_cohort().cohort, ..catalog.on_identity(identity) }
+/// A candidate's identity, with the samples that are used, and its sector.
+pub(super) fn parts(catalog: Catalog<'_>, candidate: usize) -> Result<(Arc<Identity>, Sector)> {
+    let identity = catalog.identity(candidate / sectors(catalog), SAMPLES_USED)?;
+    Ok((identity, Sector::of(catalog.settings.turn, candidate % sectors(catalog))))
 }
 
-fn summary(catalog: Catalog<'_>, identity: usize, form: Form) -> Result<Summary> {
-    summarise(catalog.identity(identity, SAMPLES_USED)?.samples(), form)
+fn summary(
+    catalog: Catalog<'_>,
+    candidate: usize,
+    form: Form,
+    may_relight: bool,
+) -> Result<Summary> {
+    let (identity, sector) = parts(catalog, candidate)?;
+    summarise(identity.samples(), form, sector, may_relight)
 }
 
 impl Cached for Index {

@@ -7,8 +7,12 @@ use crate::algebra::panels::Packed;
 use crate::algebra::single::{add_product, inverse_factor, product};
 use crate::error::Result;
 
-/// Every direction is taken to vary by at least this share of the average.
+/// Every direction is taken to vary by at least this share of the average. Less trusts
+/// the views' scatter too far; more lets pose and light count.
 const SHRINKAGE: f32 = 0.25;
+
+/// How far the origin moves towards the gallery's mean. All the way, one lone identity would sit on it.
+const TOWARDS_MEAN: f32 = 0.5;
 
 pub(crate) struct Metric {
     pub origin: Vec<f32>,
@@ -21,8 +25,7 @@ impl Metric {
     pub fn fit(summaries: &[&Matrix<f32>]) -> Result<Self> {
         let length = summaries[0].cols();
         let (mut origin, mut scatter) = (vec![0.0; length], Matrix::zeros(length, length));
-        // Half way to the gallery's mean: all the way, one lone identity would sit on the origin.
-        let share = 0.5 / summaries.len() as f32;
+        let share = TOWARDS_MEAN / summaries.len() as f32;
         for summary in summaries {
             origin.iter_mut().zip(summary.row(0)).for_each(|(sum, mean)| *sum += share * mean);
             let axes = summary.view().subrows(1, summary.rows() - 1);

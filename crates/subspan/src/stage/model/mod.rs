@@ -1,7 +1,13 @@
 //! An identity's samples to the subspaces that frames are scored against.
 
+mod backdrops;
+mod cameras;
+pub(crate) mod dial;
 pub(crate) mod index;
 pub(crate) mod metric;
+pub(crate) mod proportions;
+mod subject;
 pub(crate) mod subspaces;
 pub(crate) mod summary;
+pub(crate) mod turns;
 pub(crate) mod views;

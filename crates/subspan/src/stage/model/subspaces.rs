@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::metric::Metric;
+use super::proportions::Proportions;
 use super::summary::Summary;
 use crate::algebra::lanes::{Lanes, vectorised};
 use crate::algebra::narrow::{Narrow, UnitRows};
@@ -16,31 +17,43 @@ use crate::stage::describe::cues::CUES;
 
 /// A smaller residual is lost in the rounding of `V` to 8 bits.
 const LEAST_RESIDUAL: f32 = 2e-3;
+/// Each cue's share of a score. Any one helps some kinds of thing and harms others; these are the compromise.
 const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
+/// Directions with under this share of a model's energy fade. Halving or doubling them changes little.
 const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
-/// A score, cue by cue.
-pub(crate) type Scores = [f32; CUES];
+/// A score's terms: one for each cue, then one for how likely the box's proportions and pose are.
+pub(crate) type Scores = [f32; TERMS];
+pub(crate) const TERMS: usize = CUES + 1;
 
-/// For each cue, `V` as one panel.
-pub(crate) struct Model([Narrow; CUES]);
+/// One candidate. For each cue it holds `V` as one panel.
+pub(crate) struct Model {
+    cues: [Narrow; CUES],
+    pub proportions: Proportions,
+    pub has_mask: bool,
+}
 
 impl Model {
     pub fn new(summary: Summary, metrics: &[Metric]) -> Result<Self> {
         let v = summary
+            .cues
             .into_iter()
             .zip(metrics)
             .zip(RIDGES)
             .map(|((a, metric), ridge)| softly_orthonormal(&metric.apply(a, 1), ridge));
         let v = v.collect::<Result<Vec<_>>>()?;
-        Ok(Self(std::array::from_fn(|cue| Narrow::new(&v[cue]))))
+        Ok(Self {
+            cues: std::array::from_fn(|cue| Narrow::new(&v[cue])),
+            proportions: summary.proportions,
+            has_mask: summary.has_mask,
+        })
     }
 
     pub fn prefetch(&self) {
-        self.0.iter().for_each(Narrow::prefetch);
+        self.cues.iter().for_each(Narrow::prefetch);
     }
 
-    /// Scores some frames, given whitened for each cue. `out` and `scratch` have one entry a frame.
+    /// Scores some frames, given whitened for all cues or for the first few. `out` and `scratch` have one entry a frame.
     pub fn score(
         &self,
         cues: &[UnitRows],
@@ -48,7 +61,7 @@ impl Model {
         out: &mut [Scores],
         scratch: &mut [Lanes],
     ) {
-        for (cue, (rows, v)) in cues.iter().zip(&self.0).enumerate() {
+        for (cue, (rows, v)) in cues.iter().zip(&self.cues).enumerate() {
             v.multiply(rows, frames.clone(), scratch);
             vectorised(
                 #[inline(always)]
@@ -66,7 +79,7 @@ impl Model {
 
 impl Cached for Model {
     fn bytes(&self) -> usize {
-        self.0.iter().map(Narrow::bytes).sum()
+        self.cues.iter().map(Narrow::bytes).sum()
     }
 }
 
@@ -87,7 +100,15 @@ mod tests {
         let frames = product(random_matrix(5, 8, 3).view(), a.clone().truncated(8).view());
         let rows = unit_rows(metrics[0].apply(narrow(&frames), 5));
         let mut found = [Scores::default(); 5];
-        let model = Model::new(vec![narrow(&a); CUES], &metrics).unwrap();
+        let model = Model::new(
+            Summary {
+                cues: vec![narrow(&a); CUES],
+                has_mask: false,
+                proportions: Proportions::of_frame(crate::Size::new(5, 5), false),
+            },
+            &metrics,
+        )
+        .unwrap();
         model.score(&vec![rows; CUES], 0..5, &mut found, &mut [Lanes::ZERO; 5]);
 
         let origin: Vec<f64> = metrics[0].origin.iter().map(|&value| value.into()).collect();

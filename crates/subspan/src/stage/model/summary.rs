@@ -1,6 +1,8 @@
 //! An identity's views, reduced to a few rows `A` for each cue: their mean, then rows whose `AᵀA` is
 //! nearly their covariance.
 
+use super::proportions::Proportions;
+use super::turns::Sector;
 use super::views::views;
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
@@ -16,10 +18,20 @@ pub(crate) const SAMPLES_USED: usize = 128;
 /// Rows of a summary: one panel. Twice as many identify no better.
 const RANK: usize = LANES;
 
-pub(crate) type Summary = Vec<Matrix<f32>>;
+pub(crate) struct Summary {
+    pub cues: Vec<Matrix<f32>>,
+    pub proportions: Proportions,
+    pub has_mask: bool,
+}
 
-pub(crate) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
-    let views = views(&samples[..samples.len().min(SAMPLES_USED)], form);
+pub(crate) fn summarise(
+    samples: &[Sample],
+    form: Form,
+    sector: Sector,
+    may_relight: bool,
+) -> Result<Summary> {
+    let subjects = sector.subjects(&samples[..samples.len().min(SAMPLES_USED)], form);
+    let views = views(&subjects, form, may_relight);
     let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
     let summaries = (0..CUES).map(|cue| {
         let blocks: Vec<_> = described
@@ -31,7 +43,11 @@ pub(crate) fn summarise(samples: &[Sample], form: Form) -> Result<Summary> {
         let axes = leading_axes(&deviations, RANK - 1)?;
         Matrix::new(1 + axes.rows(), mean.len(), [&mean[..], axes.values()].concat())
     });
-    summaries.collect()
+    Ok(Summary {
+        cues: summaries.collect::<Result<_>>()?,
+        proportions: Proportions::of_subjects(&subjects),
+        has_mask: subjects.iter().any(|subject| subject.opacity.is_some()),
+    })
 }
 
 /// The weighted mean, and `X` (`length × views`), for which `X Xᵀ` is the covariance.

@@ -1,29 +1,39 @@
-//! What an identity's samples would look like in a tiny frame: plainly, through poor cameras, and relit.
+//! What an identity would look like in a tiny frame: plainly, through poor cameras, and relit.
+//!
+//! A thing with a mask lies on another backdrop in each view, and some views have a part covered. The
+//! subspace then spans those changes, so a frame loses nothing by having them.
 
-use std::ops::Range;
-use std::sync::OnceLock;
-
+use super::backdrops::{Backdrops, PLAIN_GREY, lay};
+use super::cameras::{BANKS, Optics};
+use super::subject::{Subject, finer};
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::{Matrix, product, scale};
-use crate::projection::{AxisWeights, Kernel, window_matrix};
-use crate::sample::Sample;
-use crate::stage::describe::form::{Form, LADDER};
+use crate::algebra::{median, spread_evenly};
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::parallel;
+use crate::projection::{AxisWeights, Kernel};
+use crate::stage::describe::cues::edges;
+use crate::stage::describe::form::Form;
 use crate::stage::describe::stack::Stack;
 
-/// The share of an identity's model that each kind of view makes up.
+/// The share of an identity's model that each kind of view makes up; cameras have the rest. With
+/// fewer plain views, tight crops suffer, and with more, rough ones.
 const PLAIN: f32 = 0.35;
 const RELIT: f32 = 0.1;
-/// Stacks of cameras. With one, an identity of many poses has too few views of each.
-const BANKS: usize = 2;
-/// The cameras' greatest errors: of position and zoom as shares of the side, of focus in pixels,
-/// and of the tone curve as the log of its gamma.
-const SHIFT: f64 = 0.06;
-const ZOOM: f64 = 0.08;
-const BLUR: f64 = 0.4;
-const GAMMA: f64 = 0.2;
+/// For things with masks. Covered views cost other things three points, and more wiped ones blur
+/// the digits of road signs.
+const PLAIN_WITH_MASK: f32 = 0.2;
+const COVERED: f32 = 0.15;
+const WIPED: f32 = 0.08;
 /// Relighting enlarges a difference this much, and leaves this much light in its shadows.
 const STRETCH: f32 = 16.0;
 const SHADOW: f32 = 0.4;
+
+/// Samples whose edge cues are this far apart differ in pose. Signs and faces under changing light are
+/// at 0.4 to 0.45, and things seen from all sides at 0.6 to 0.75.
+const POSED: f32 = 0.55;
+/// Identities, and samples of each, that are enough to tell.
+const COMPARED: usize = 16;
 
 /// Views, and the weight of each. All of an identity's weights add up to 1.
 pub(crate) struct Views {
@@ -31,46 +41,161 @@ pub(crate) struct Views {
     pub weights: Lanes,
 }
 
-pub(crate) fn views(samples: &[Sample], form: Form) -> Vec<Views> {
-    let fine = Form { side: 2 * form.side, ..form };
-    let optics = Optics::of(form);
-    let shrink = AxisWeights::shared(Kernel::Bicubic, fine.side, form.side);
-    let mut all = Vec::new();
-    for group in samples.chunks(samples.len().div_ceil(samples.len().div_ceil(LANES))) {
-        // Each sample fills a run of lanes, and meets a different camera in each.
-        let owner = |lane: usize| lane * group.len() / LANES;
-        let first_lane = |sample: usize| (sample * LANES).div_ceil(group.len());
-        let run = |lane: usize| first_lane(owner(lane))..first_lane(owner(lane) + 1);
-        let each = 1.0 / samples.len() as f32;
-        let spread = Lanes(std::array::from_fn(|lane| each / run(lane).len() as f32));
-        let once =
-            Lanes(std::array::from_fn(|lane| if run(lane).start == lane { each } else { 0.0 }));
+/// Up to [`LANES`] subjects. Each fills a run of lanes, and meets a different camera in each.
+struct Group {
+    count: usize,
+    light: Stack,
+    /// Present if any of them has a mask.
+    opacity: Option<Stack>,
+}
 
-        let pictures: Vec<Vec<f32>> = group.iter().map(|sample| fine.sample(sample)).collect();
-        let source = Stack::of(fine, (0..LANES).map(|lane| &pictures[owner(lane)][..]));
-        let plain = source.resampled(&shrink).levelled();
-        let relit_share = if group.len() > 1 { RELIT } else { 0.0 };
-        if group.len() > 1 {
-            let partners = std::array::from_fn(|lane| {
-                let step = 1 + (draw(lane, 5) * (group.len() - 1) as f64) as usize;
-                first_lane((owner(lane) + step) % group.len())
-            });
-            let shares = spread * (samples.len() as f32 / group.len() as f32);
+pub(crate) fn views(subjects: &[Subject], form: Form, may_relight: bool) -> Vec<Views> {
+    let optics = Optics::of(form);
+    let is_turned = subjects.iter().any(|subject| subject.angle != subjects[0].angle);
+    let mut all = Vec::new();
+    for members in subjects.chunks(subjects.len().div_ceil(subjects.len().div_ceil(LANES))) {
+        let group = Group::new(members, form);
+        let each = 1.0 / subjects.len() as f32;
+        let spread = Lanes(std::array::from_fn(|lane| each / group.run(lane).len() as f32));
+        let once =
+            Lanes(std::array::from_fn(
+                |lane| if group.run(lane).start == lane { each } else { 0.0 },
+            ));
+        let plain = group.plain(form);
+        let (plain_share, covered_share, wiped_share) = if group.opacity.is_some() {
+            (PLAIN_WITH_MASK, COVERED, WIPED)
+        } else {
+            (PLAIN, 0.0, 0.0)
+        };
+        // Pictures at different angles differ by more than their light.
+        let relit_share = if may_relight && group.count > 1 && !is_turned { RELIT } else { 0.0 };
+        if relit_share > 0.0 {
+            let shares = spread * (subjects.len() as f32 / group.count as f32);
             all.push(Views {
-                stack: relit(&plain, partners, shares),
+                stack: relit(&plain, group.partners(), shares),
                 weights: spread * relit_share,
             });
         }
-        all.push(Views { stack: plain, weights: once * PLAIN });
-        for cameras in &optics.cameras {
-            let share = (1.0 - PLAIN - relit_share) / BANKS as f32;
-            all.push(Views {
-                stack: cameras.shoot(&source, &optics.chroma_blur),
-                weights: spread * share,
-            });
+        let camera_share =
+            (1.0 - plain_share - relit_share - covered_share - wiped_share) / BANKS as f32;
+        all.push(Views { stack: plain, weights: once * plain_share });
+        for (bank, cameras) in optics.cameras.iter().enumerate() {
+            let mut add = |exposed: Stack, share: f32| {
+                all.push(Views { stack: optics.develop(cameras, exposed), weights: spread * share })
+            };
+            let light = cameras.expose(&group.light);
+            let Some(opacity) = group.opacity.as_ref().map(|opacity| cameras.expose(opacity))
+            else {
+                add(light, camera_share);
+                continue;
+            };
+            let backdrops = Backdrops::of(form, bank);
+            let laid = |shown: &[Lanes]| {
+                let mut laid = light.clone();
+                lay(&mut laid, &opacity, |at| shown[at], |at| backdrops.ground.values[at]);
+                laid.levelled()
+            };
+            let whole = laid(cameras.inside());
+            match bank {
+                0 => add(backdrops.covered(&whole), covered_share),
+                1 => add(laid(&backdrops.unwiped), wiped_share),
+                _ => {}
+            }
+            add(whole, camera_share);
         }
     }
     all
+}
+
+/// Whether relit views would help this gallery, in colour.
+///
+/// Relighting takes a difference between samples to be one of light. Where they differ in pose, it
+/// makes up colours that blur who is who. In grey there are none to lose, and it helps even then.
+pub(super) fn differ_only_in_light(catalog: Catalog<'_>) -> Result<bool> {
+    let form = Form::new(16, 1);
+    let difference = |&index: &usize| {
+        let identity = catalog.identity(index, COMPARED)?;
+        let samples = identity.samples().iter().take(COMPARED);
+        let subjects: Vec<Subject> = samples.map(|sample| Subject::upright(sample, form)).collect();
+        let group = Group::new(&subjects, form);
+        let partners = group.partners();
+        let squares = |value: &Lanes| {
+            (0..LANES).map(|lane| (value.0[lane] - value.0[partners[lane]]).powi(2)).sum::<f32>()
+        };
+        Ok((edges(&group.plain(form)).iter().map(squares).sum::<f32>() / LANES as f32).sqrt())
+    };
+    let with_several =
+        catalog.roster.cohort.iter().filter(|&&index| catalog.entry(index).samples > 1);
+    let differences = parallel::map("preparing", with_several.take(COMPARED), difference)?;
+    Ok(median(differences).is_none_or(|usual| usual < POSED))
+}
+
+/// Subject `i` in lane `i · LANES / count`, with nothing done to it but shrinking.
+pub(super) fn plain_views(subjects: &[Subject], form: Form) -> Stack {
+    Group::new(subjects, form).plain(form)
+}
+
+impl Group {
+    fn new(members: &[Subject], form: Form) -> Self {
+        let fine = finer(form);
+        let by_lane = || (0..LANES).map(|lane| &members[lane * members.len() / LANES]);
+        let light = Stack::of(fine, by_lane().map(|subject| &subject.light[..]));
+        if members.iter().all(|subject| subject.opacity.is_none()) {
+            return Self { count: members.len(), light: light.levelled(), opacity: None };
+        }
+        let opaque = vec![1.0; fine.side * fine.side];
+        let opacities = by_lane().map(|subject| &subject.opacity.as_ref().unwrap_or(&opaque)[..]);
+        // Pictures with no mask have no white either, and are taken to be as bright as a usual backdrop.
+        let mut light = light;
+        let levelled = light.clone().levelled();
+        for (lane, _) in by_lane().enumerate().filter(|(_, subject)| subject.opacity.is_none()) {
+            light
+                .values
+                .iter_mut()
+                .zip(&levelled.values)
+                .for_each(|(out, value)| out.0[lane] = PLAIN_GREY * value.0[lane]);
+        }
+        Self {
+            count: members.len(),
+            light,
+            opacity: Some(Stack::of(Form { channels: 1, ..fine }, opacities)),
+        }
+    }
+
+    fn first_lane(&self, member: usize) -> usize {
+        (member * LANES).div_ceil(self.count)
+    }
+
+    fn member(&self, lane: usize) -> usize {
+        lane * self.count / LANES
+    }
+
+    /// The lanes of the subject that is in `lane`.
+    fn run(&self, lane: usize) -> std::ops::Range<usize> {
+        self.first_lane(self.member(lane))..self.first_lane(self.member(lane) + 1)
+    }
+
+    /// For each lane, a lane with another subject.
+    fn partners(&self) -> [usize; LANES] {
+        std::array::from_fn(|lane| {
+            let step = 1 + (spread_evenly(lane, 5) * (self.count - 1) as f64) as usize;
+            self.first_lane((self.member(lane) + step) % self.count)
+        })
+    }
+
+    fn plain(&self, form: Form) -> Stack {
+        let shrink = AxisWeights::shared(Kernel::Bicubic, finer(form).side, form.side);
+        let mut plain = self.light.resampled(&shrink);
+        if let Some(opacity) = &self.opacity {
+            lay(
+                &mut plain,
+                &opacity.resampled(&shrink),
+                |_| Lanes::splat(1.0),
+                |_| Lanes::splat(PLAIN_GREY),
+            );
+        }
+        plain.levelled()
+    }
 }
 
 /// The mean picture with a much enlarged difference of two samples, which casts shadows that none has.
@@ -90,135 +215,4 @@ fn relit(plain: &Stack, partners: [usize; LANES], shares: Lanes) -> Stack {
         },
     );
     relit.levelled()
-}
-
-/// Coordinate `axis` of point `index` of an evenly spread sequence in the unit cube.
-fn draw(index: usize, axis: usize) -> f64 {
-    ((index + 1) as f64 * [2.0, 3.0, 5.0, 7.0, 11.0, 13.0f64][axis].sqrt()).fract()
-}
-
-struct Optics {
-    cameras: Vec<Cameras>,
-    /// JPEG and video keep colour at half the resolution.
-    chroma_blur: AxisWeights,
-}
-
-impl Optics {
-    fn of(form: Form) -> &'static Self {
-        static BY_RUNG: [OnceLock<Optics>; LADDER.len()] =
-            [const { OnceLock::new() }; LADDER.len()];
-        BY_RUNG[form.rung()].get_or_init(|| Self {
-            cameras: (0..BANKS).map(|bank| Cameras::new(form.side, bank * LANES)).collect(),
-            chroma_blur: AxisWeights::from_matrix(&gaussian(form.side, 1.0)),
-        })
-    }
-}
-
-fn gaussian(side: usize, sigma: f64) -> Matrix {
-    let mut blur = Matrix::from_fn(side, side, |i, j| {
-        (-0.5 * (i.abs_diff(j) as f64 / sigma.max(1e-3)).powi(2)).exp()
-    });
-    blur.each_row_mut().for_each(|row| scale(row, 1.0 / row.iter().sum::<f64>()));
-    blur
-}
-
-/// One camera in each lane, with its own errors of position and zoom, blur and tone curve.
-struct Cameras {
-    rows: Sensor,
-    cols: Sensor,
-    gamma: Lanes,
-}
-
-/// For each output pixel of an axis, the inputs that any lane reads, and each lane's weights.
-struct Sensor(Vec<(Range<usize>, Vec<Lanes>)>);
-
-impl Cameras {
-    fn new(side: usize, first: usize) -> Self {
-        let signed = |lane: usize, axis: usize| 2.0 * draw(first + lane, axis) - 1.0;
-        let sensor = |axis: usize| {
-            let matrices: Vec<Matrix> = (0..LANES)
-                .map(|lane| {
-                    let centre = side as f64 * (1.0 + 2.0 * SHIFT * signed(lane, axis));
-                    let half = side as f64 * (1.0 + ZOOM * signed(lane, 2));
-                    let areas =
-                        window_matrix(Kernel::Area, 2 * side, side, centre - half..centre + half);
-                    product(
-                        areas.view(),
-                        gaussian(2 * side, 2.0 * BLUR * draw(first + lane, 3)).view(),
-                    )
-                })
-                .collect();
-            Sensor::new(&matrices)
-        };
-        let gamma = Lanes(std::array::from_fn(|lane| (GAMMA * signed(lane, 4)).exp() as f32));
-        Self { rows: sensor(0), cols: sensor(1), gamma }
-    }
-
-    fn shoot(&self, source: &Stack, chroma_blur: &AxisWeights) -> Stack {
-        let Form { side: fine, channels } = source.form;
-        let mut shot = Stack::zeros(Form { side: fine / 2, channels });
-        let mut line = vec![Lanes::ZERO; fine * channels];
-        vectorised(
-            #[inline(always)]
-            || {
-                for (y, row) in shot.values.chunks_exact_mut(fine / 2 * channels).enumerate() {
-                    self.rows.read(y, &source.values, &mut line);
-                    for (x, pixel) in row.chunks_exact_mut(channels).enumerate() {
-                        self.cols.read(x, &line, pixel);
-                    }
-                }
-                // This has the value and the slope of `x^γ` at the mean brightness, and keeps black.
-                let bend = (Lanes::splat(1.0) - self.gamma) * 2.0;
-                for value in &mut shot.values {
-                    *value += (value.sqrt() - *value) * bend;
-                }
-            },
-        );
-        if channels > 1 {
-            let (sharp, mut blurred) = (shot.grey(), shot.resampled(chroma_blur));
-            let soft = blurred.grey();
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (at, value) in blurred.values.iter_mut().enumerate() {
-                        *value += sharp.values[at / 3] - soft.values[at / 3];
-                    }
-                },
-            );
-            shot = blurred;
-        }
-        shot.levelled()
-    }
-}
-
-impl Sensor {
-    fn new(by_lane: &[Matrix]) -> Self {
-        let bands = (0..by_lane[0].rows()).map(|i| {
-            let matters = |&j: &usize| by_lane.iter().any(|matrix| matrix[(i, j)] > 2e-3);
-            let mut inputs = 0..by_lane[0].cols();
-            let band =
-                inputs.clone().find(matters).unwrap_or(0)..inputs.rfind(matters).unwrap_or(0) + 1;
-            let weight = |matrix: &Matrix, j| {
-                matrix[(i, j)] / matrix.row(i)[band.clone()].iter().sum::<f64>()
-            };
-            let weights = band
-                .clone()
-                .map(|j| Lanes(std::array::from_fn(|lane| weight(&by_lane[lane], j) as f32)));
-            (band.clone(), weights.collect())
-        });
-        Self(bands.collect())
-    }
-
-    /// Output `index` of `source`, which is `inputs × target.len()`.
-    #[inline(always)]
-    fn read(&self, index: usize, source: &[Lanes], target: &mut [Lanes]) {
-        let ((band, weights), run) = (&self.0[index], target.len());
-        for (at, target) in target.iter_mut().enumerate() {
-            let mut sum = Lanes::ZERO;
-            for (input, &weight) in band.clone().zip(weights) {
-                sum += source[input * run + at] * weight;
-            }
-            *target = sum;
-        }
-    }
 }

@@ -3,6 +3,7 @@
 //! It is the cosine between a query's and an identity's whitened mean edge cues, within the
 //! directions in which identities differ most.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::scorer::Question;
@@ -18,9 +19,9 @@ use crate::frame::Frame;
 use crate::parallel;
 use crate::search::{Cosines, Directions};
 use crate::stage::describe::cues::{Cue, EDGES, edges};
-use crate::stage::describe::form::Form;
-use crate::stage::describe::stack::rows_of;
-use crate::stage::model::index::Index;
+use crate::stage::describe::form::{Form, carry};
+use crate::stage::describe::stack::{Stack, lanes_as_rows, rows_of};
+use crate::stage::model::index::{Index, candidates, sectors};
 use crate::stage::model::metric::Metric;
 
 /// The directions are found from this many identities: those with the lowest digests.
@@ -39,7 +40,10 @@ impl FirstPass {
         catalog.cache.get_or_build(catalog.on_gallery(), form, || {
             let (index, sketches) = (Index::of(catalog, form)?, sketch::all(catalog, form)?);
             let metric = &index.metrics[Cue::Edges as usize];
-            let surveyed = lowest_digests(&catalog.roster.entries, SURVEYED);
+            let surveyed = candidates(
+                catalog,
+                lowest_digests(&catalog.roster.entries, SURVEYED / sectors(catalog)),
+            );
             let mut white =
                 metric.apply(rows(surveyed.iter().map(|&i| &sketches[i])), surveyed.len());
             normalise(&mut white);
@@ -56,13 +60,35 @@ impl FirstPass {
         })
     }
 
+    /// The candidates that are nearest to any picture of a stack, nearest first.
+    pub fn nearest_to_any(&self, stack: &Stack, count: usize) -> Result<Vec<usize>> {
+        /// Two lanes rarely agree on more.
+        const FROM_EACH: usize = 3;
+        let stack = stack.grey().resampled(&carry(stack.form.side, self.form.side));
+        let rows = unit_rows(self.metric.apply(lanes_as_rows(&edges(&stack)), LANES));
+        let mut nearest = Vec::new();
+        self.identities.scan(&rows, |_, cosines| {
+            nearest.extend(cosines.nearest(FROM_EACH));
+            Ok::<_, Error>(())
+        })?;
+        nearest.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.index.cmp(&b.index)));
+        let mut seen = HashSet::new();
+        Ok(nearest
+            .iter()
+            .map(|found| found.index)
+            .filter(|&candidate| seen.insert(candidate))
+            .take(count)
+            .collect())
+    }
+
     /// Passes each track's number and its cosines to `visit`.
     pub fn scan(
         &self,
         tracks: &[Question<'_>],
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
-        let frames: Vec<&Frame> = tracks.iter().flat_map(|track| track.frames).collect();
+        let frames: Vec<&Frame> =
+            tracks.iter().flat_map(|track| track.frames).map(|cuts| &*cuts.all[0].frame).collect();
         let [cues] = rows_of(&frames, self.form, |stack| [edges(stack)]);
         let mut frames = self.metric.apply(cues, frames.len());
         normalise(&mut frames);

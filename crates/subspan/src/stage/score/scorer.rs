@@ -1,5 +1,6 @@
-//! Some queries, described once, and scored against all identities or against a shortlist each.
+//! Some queries, described once, and scored against all candidates or against a shortlist each.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,35 +11,60 @@ use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
+use crate::stage::describe::cues::CUES;
 use crate::stage::describe::form::Form;
-use crate::stage::join::ScoreTable;
+use crate::stage::join::{ScoreTable, total};
 use crate::stage::model::index::Index;
+use crate::stage::model::proportions::Proportions;
 use crate::stage::model::subspaces::Scores;
 
-/// Pairs of a frame and an identity that are worth handing to another thread.
+/// Pairs of a cut and a candidate that are worth handing to another thread.
 const PAIRS_A_STEP: usize = 2048;
 
-/// A query's frames, to be seen in no richer form than `cap`.
+/// One way of cutting a frame, and what is taken off its score.
+pub(crate) struct Cut<'a> {
+    pub frame: Cow<'a, Frame>,
+    pub cost: f32,
+    /// Whether a corner is wiped, which only a thing with a mask can make sense of.
+    pub is_wiped: bool,
+}
+
+/// A frame, which scores as the best of its cuts.
+pub(crate) struct Cuts<'a> {
+    /// The richest form that they can fill.
+    pub form: Form,
+    /// The likeliest first.
+    pub all: Vec<Cut<'a>>,
+}
+
+/// A query's frames, to be seen in no richer form than `limit`.
 #[derive(Clone, Copy)]
 pub(crate) struct Question<'a> {
-    pub frames: &'a [Frame],
+    pub frames: &'a [Cuts<'a>],
     pub votes: &'a [f32],
-    /// What each frame shows.
-    pub shown: &'a [Form],
-    pub cap: Form,
+    pub limit: Form,
 }
 
 impl Question<'_> {
     pub fn forms(&self) -> impl Iterator<Item = Form> {
-        self.shown.iter().map(|form| form.shared(self.cap))
+        self.frames.iter().map(|cuts| cuts.form.shared(self.limit))
     }
 }
 
-/// All frames of one form.
+/// Where a cut comes from, and what is known of it besides its cues.
+struct Row {
+    question: usize,
+    frame: usize,
+    cut: usize,
+    cost: f32,
+    is_wiped: bool,
+    proportions: Proportions,
+}
+
+/// All cuts of one form, in the order of their questions.
 struct Group {
     index: Arc<Index>,
-    /// Each frame's question and its place in it, in order.
-    owners: Vec<(usize, usize)>,
+    rows: Vec<Row>,
     cues: Vec<UnitRows>,
 }
 
@@ -51,71 +77,91 @@ pub(crate) struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     pub fn new(catalog: Catalog<'a>, questions: &[Question<'_>]) -> Result<Self> {
-        let mut by_form: BTreeMap<Form, Vec<(usize, usize)>> = BTreeMap::new();
-        let mut tables = Vec::new();
-        for (number, question) in questions.iter().enumerate() {
-            let forms: Vec<Form> = question.forms().collect();
-            for (frame, &form) in forms.iter().enumerate() {
-                by_form.entry(form).or_default().push((number, frame));
+        let mut by_form: BTreeMap<Form, (Vec<Row>, Vec<&Frame>)> = BTreeMap::new();
+        for (question, asked) in questions.iter().enumerate() {
+            for (frame, (cuts, form)) in asked.frames.iter().zip(asked.forms()).enumerate() {
+                let (rows, pictures) = by_form.entry(form).or_default();
+                for (cut, Cut { frame: picture, cost, is_wiped }) in cuts.all.iter().enumerate() {
+                    let proportions = Proportions::of_frame(picture.native_size(), form.is_stroke);
+                    rows.push(Row {
+                        question,
+                        frame,
+                        cut,
+                        cost: *cost,
+                        is_wiped: *is_wiped,
+                        proportions,
+                    });
+                    pictures.push(picture);
+                }
             }
-            tables.push(ScoreTable {
-                forms,
-                votes: question.votes.to_vec(),
-                identities: Vec::new(),
-                scores: Vec::new(),
-                judged: usize::MAX,
-            });
         }
-        let groups = by_form.into_iter().map(|(form, owners)| {
+        let groups = by_form.into_iter().map(|(form, (rows, pictures))| {
             let index = Index::of(catalog, form)?;
-            let frames: Vec<&Frame> =
-                owners.iter().map(|&(number, frame)| &questions[number].frames[frame]).collect();
-            Ok(Group { cues: index.describe(&frames), index, owners })
+            Ok(Group { cues: index.describe(&pictures), index, rows })
         });
-        Ok(Self { catalog, groups: groups.collect::<Result<_>>()?, tables })
+        let table = |question: &Question<'_>| {
+            ScoreTable::new(question.forms().collect(), question.votes.to_vec())
+        };
+        Ok(Self {
+            catalog,
+            groups: groups.collect::<Result<_>>()?,
+            tables: questions.iter().map(table).collect(),
+        })
     }
 
-    /// Adds `identities` to the tables of a run of questions.
-    pub fn score(&mut self, questions: Range<usize>, identities: &[usize]) -> Result<()> {
-        for table in &mut self.tables[questions.clone()] {
-            table.identities.extend(identities);
-            table.scores.resize(table.identities.len() * table.forms.len(), Scores::default());
-        }
+    /// Adds `candidates` to the tables of a run of questions.
+    pub fn score(&mut self, questions: Range<usize>, candidates: &[usize]) -> Result<()> {
+        self.tables[questions.clone()].iter_mut().for_each(|table| table.make_room(candidates));
         for group in &self.groups {
-            let row_of = |question: usize| group.owners.partition_point(|owner| owner.0 < question);
-            let rows = row_of(questions.start)..row_of(questions.end);
+            let first_row =
+                |question: usize| group.rows.partition_point(|row| row.question < question);
+            let range = first_row(questions.start)..first_row(questions.end);
+            let rows = &group.rows[range.clone()];
             if rows.is_empty() {
                 continue;
             }
-            let tiles = parallel::map(
-                "comparing",
-                identities.chunks(PAIRS_A_STEP.div_ceil(rows.len())),
-                |tile| {
-                    let (mut scores, mut scratch) = (
-                        vec![Scores::default(); tile.len() * rows.len()],
-                        vec![Lanes::ZERO; rows.len()],
-                    );
-                    for (model, out) in group
-                        .index
-                        .models(self.catalog, tile)?
-                        .iter()
-                        .zip(scores.chunks_mut(rows.len()))
-                    {
-                        model.prefetch();
-                        model.score(&group.cues, rows.clone(), out, &mut scratch);
-                    }
-                    Ok(scores)
-                },
-            )?;
+            let tiles = candidates.chunks(PAIRS_A_STEP.div_ceil(rows.len()));
+            let tiles = parallel::map("comparing", tiles, |tile| {
+                group.score(self.catalog, range.clone(), tile)
+            })?;
             for (added, scores) in tiles.iter().flat_map(|tile| tile.chunks(rows.len())).enumerate()
             {
-                for (&(question, frame), &scores) in group.owners[rows.clone()].iter().zip(scores) {
-                    let table = &mut self.tables[question];
-                    let place = table.identities.len() - identities.len() + added;
-                    table.scores[place * table.forms.len() + frame] = scores;
+                for (row, scores) in rows.iter().zip(scores) {
+                    let table = &mut self.tables[row.question];
+                    let cell = (table.candidates.len() - candidates.len() + added)
+                        * table.forms.len()
+                        + row.frame;
+                    if row.cut == 0 || total(scores) > total(&table.scores[cell]) {
+                        table.scores[cell] = *scores;
+                        table.cuts[cell] = row.cut as u8;
+                    }
                 }
             }
         }
         Ok(())
+    }
+}
+
+impl Group {
+    /// `candidates × rows` scores.
+    fn score(
+        &self,
+        catalog: Catalog<'_>,
+        rows: Range<usize>,
+        candidates: &[usize],
+    ) -> Result<Vec<Scores>> {
+        let mut scores = vec![Scores::default(); candidates.len() * rows.len()];
+        let mut scratch = vec![Lanes::ZERO; rows.len()];
+        for (model, out) in
+            self.index.models(catalog, candidates)?.iter().zip(scores.chunks_mut(rows.len()))
+        {
+            model.prefetch();
+            model.score(&self.cues, rows.clone(), out, &mut scratch);
+            for (out, row) in out.iter_mut().zip(&self.rows[rows.clone()]) {
+                let cost = if row.is_wiped && !model.has_mask { f32::INFINITY } else { row.cost };
+                out[CUES] = model.proportions.score(row.proportions) - cost;
+            }
+        }
+        Ok(scores)
     }
 }

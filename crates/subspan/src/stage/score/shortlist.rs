@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::search::{Cosines, Scored};
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
+use crate::stage::model::index::sectors;
 
 /// The winner, its rivals, and enough more to tell what a cosine is worth.
 const SHORTEST: usize = 6;
@@ -25,6 +26,9 @@ const WIDENING: f64 = 50.0;
 
 /// The form in which a question meets the first pass.
 pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
+    if question.forms().all(|form| form.is_stroke) {
+        return Form::STROKE;
+    }
     sketch::form_for(median(question.forms().map(|form| form.side)).unwrap_or(0))
 }
 
@@ -41,8 +45,9 @@ pub(crate) fn score(
     }
     by_form.into_iter().try_for_each(|(form, numbers)| {
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
-        FirstPass::of(catalog, form)?
-            .scan(&tracks, |track, cosines| descend(scorer, numbers[track], &cosines, top))
+        FirstPass::of(catalog, form)?.scan(&tracks, |track, cosines| {
+            descend(scorer, numbers[track], &cosines, top, sectors(catalog))
+        })
     })
 }
 
@@ -51,8 +56,11 @@ fn descend(
     question: usize,
     cosines: &Cosines<'_>,
     top: usize,
+    sectors: usize,
 ) -> Result<()> {
-    let (mut candidates, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST);
+    // Neighbouring sectors of one identity come close together, and only one of them counts.
+    let top = top.saturating_mul(sectors);
+    let (mut candidates, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST * sectors);
     while wanted > scored {
         if candidates.len() <= wanted {
             candidates = cosines.nearest(4 * wanted);

@@ -38,7 +38,7 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
     })
 }
 
-fn sample(row: &Row<'_>) -> rusqlite::Result<Sample> {
+fn sample(row: &Row<'_>, recipe: u64) -> rusqlite::Result<Sample> {
     let shape = shape(row)?;
     let bytes = |column: usize| {
         Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_blob_or_null()?.map(Arc::from))
@@ -57,6 +57,7 @@ fn sample(row: &Row<'_>) -> rusqlite::Result<Sample> {
         step: row.get(9)?,
         sensor: Sensor { bits: row.get(10)?, has_colour: shape.channels > 1 || row.get(11)? },
         mask,
+        recipe: Some(recipe),
     })
 }
 
@@ -92,6 +93,7 @@ impl Transaction<'_> {
     }
 
     fn samples(&self, entry: &Entry, count: usize) -> Result<Vec<Sample>> {
+        let recipe = self.header.settings.recipe();
         let newer_columns = match self.header.format {
             1 => "8, 0, NULL, NULL, NULL",
             _ => "bits, grey_in_colour, mask, white, backdrop",
@@ -100,7 +102,7 @@ impl Transaction<'_> {
         self.with(|connection| {
             let mut statement = connection.prepare_cached(&sql)?;
             Ok(statement
-                .query_map(params![entry.label, count], sample)?
+                .query_map(params![entry.label, count], |row| sample(row, recipe))?
                 .collect::<Result<_, _>>()?)
         })
     }

@@ -1,0 +1,102 @@
+//! Resampling through any affine map, between the four nearest pixels.
+//!
+//! That neither sharpens nor guards against aliasing, so the picture should first be brought to about
+//! twice the resolution that it really has.
+
+use crate::algebra::lanes::vectorised;
+use crate::shape::Size;
+
+/// Up to four values of a pixel, which one instruction handles together.
+pub(crate) type Pixel = [f32; 4];
+
+/// `(x, y) ↦ origin + x · across + y · down`, where `x` and `y` run from −½ to ½ over the output.
+/// The result is in the source's pixels, from its top left corner.
+#[derive(Clone, Copy)]
+pub(crate) struct Affine {
+    pub origin: [f32; 2],
+    pub across: [f32; 2],
+    pub down: [f32; 2],
+}
+
+/// A picture whose edge is repeated for ever.
+pub(crate) struct Sheet {
+    size: Size,
+    pixels: Vec<Pixel>,
+}
+
+impl Sheet {
+    /// It needs at least two pixels along each axis.
+    pub fn new(size: Size, pixel: impl Fn(usize) -> Pixel) -> Self {
+        Self { size, pixels: (0..size.pixels()).map(pixel).collect() }
+    }
+
+    /// Fills a square picture of `side` pixels.
+    pub fn warp(&self, map: Affine, side: usize, out: &mut [Pixel]) {
+        let width = self.size.width;
+        // Just short of the last pixel, so that its neighbour exists.
+        let most = [width as f32 - 1.001, self.size.height as f32 - 1.001];
+        let position = |index: usize| (index as f32 + 0.5) / side as f32 - 0.5;
+        let step = map.across.map(|length| length / side as f32);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (y, row) in out.chunks_exact_mut(side).enumerate() {
+                    let start = |axis: usize| {
+                        map.origin[axis] - 0.5
+                            + position(0) * map.across[axis]
+                            + position(y) * map.down[axis]
+                    };
+                    let start = [start(0), start(1)];
+                    for (x, out) in row.iter_mut().enumerate() {
+                        let across = (start[0] + x as f32 * step[0]).max(0.0).min(most[0]);
+                        let down = (start[1] + x as f32 * step[1]).max(0.0).min(most[1]);
+                        let left = across as i32;
+                        let top = down as i32;
+                        let near =
+                            &self.pixels[top as usize * width + left as usize..][..width + 2];
+                        let above = mix(near[0], near[1], across - left as f32);
+                        let below = mix(near[width], near[width + 1], across - left as f32);
+                        *out = mix(above, below, down - top as f32);
+                    }
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn mix(a: Pixel, b: Pixel, share: f32) -> Pixel {
+    [
+        a[0] + (b[0] - a[0]) * share,
+        a[1] + (b[1] - a[1]) * share,
+        a[2] + (b[2] - a[2]) * share,
+        a[3] + (b[3] - a[3]) * share,
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slope_is_read_exactly_and_repeats_its_edge() {
+        let slope = |x: f64, y: f64| 3.0 * x - 2.0 * y;
+        let sheet = Sheet::new(Size::new(9, 12), |at| {
+            [slope((at % 12) as f64 + 0.5, (at / 12) as f64 + 0.5) as f32; 4]
+        });
+        let mut out = [[0.0; 4]; 25];
+        sheet.warp(
+            Affine { origin: [7.0, 4.0], across: [14.0, 3.0], down: [-2.0, 8.0] },
+            5,
+            &mut out,
+        );
+        for (at, found) in out.iter().enumerate() {
+            let [u, v] = [at % 5, at / 5].map(|index| (index as f64 - 2.0) / 5.0);
+            let expected = slope(
+                (7.0 + 14.0 * u - 2.0 * v).clamp(0.5, 11.5),
+                (4.0 + 3.0 * u + 8.0 * v).clamp(0.5, 8.5),
+            );
+            assert!((f64::from(found[3]) - expected).abs() < 0.01);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Where a thing lies in its frame, and how likely that is.
+
+use std::sync::LazyLock;
+
+use crate::algebra::lanes::LANES;
+use crate::algebra::spread_evenly;
+use crate::frame::{Region, Turn};
+use crate::options::USUAL_SLACK;
+
+/// Shift across and down, log size, log stretch, and tilt.
+pub(super) const AXES: usize = 5;
+
+/// Deviations of a detector's boxes at the usual slack: shifts in shares of the side, tilt in degrees.
+const SHIFT: f32 = 0.06;
+const SIZE: f32 = 0.12;
+const STRETCH: f32 = 0.04;
+const TILT: f32 = 6.0;
+/// Boxes are more often too wide than too tight, so the thing is usually a little smaller than its frame.
+const USUAL_SIZE: f32 = -0.04;
+
+/// A pose in deviations of the prior, from the frame as it was given.
+pub(super) type Step = [f32; AXES];
+
+/// The thing's box within its frame. The default is the frame itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Pose {
+    /// Of its centre, in shares of the frame's sides.
+    pub shift: [f32; 2],
+    /// The logs of its sides over the frame's.
+    pub log_sides: [f32; 2],
+    /// Degrees anticlockwise.
+    pub tilt: f32,
+}
+
+impl Pose {
+    /// The box before it is tilted about its centre, for a frame that lies at `place`.
+    pub fn region(&self, place: Region) -> Region {
+        let width = place.width * f64::from(self.log_sides[0]).exp();
+        let height = place.height * f64::from(self.log_sides[1]).exp();
+        Region {
+            left: place.left + place.width * (0.5 + f64::from(self.shift[0])) - width / 2.0,
+            top: place.top + place.height * (0.5 + f64::from(self.shift[1])) - height / 2.0,
+            width,
+            height,
+        }
+    }
+}
+
+/// A normal distribution of poses.
+#[derive(Clone, Copy)]
+pub(super) struct Prior {
+    deviations: Step,
+}
+
+impl Prior {
+    /// `aspect` is the log of the frame's width over its height.
+    pub fn new(slack: f64, turn: Turn, aspect: f32) -> Self {
+        let scale = (slack / USUAL_SLACK) as f32;
+        let allowed = match turn {
+            Turn::Degrees(degrees @ ..Turn::TILT) => f32::from(degrees) / f32::from(Turn::TILT),
+            _ => 1.0,
+        };
+        // A long thin box could not hold its thing at the usual tilt.
+        let room = (2.0 * (-aspect.abs()).exp()).min(1.0);
+        Self {
+            deviations: [
+                SHIFT * scale,
+                SHIFT * scale,
+                SIZE * scale,
+                STRETCH * scale,
+                TILT * allowed * room,
+            ],
+        }
+    }
+
+    pub fn pose(&self, step: Step) -> Pose {
+        let [across, down, size, stretch, tilt] =
+            std::array::from_fn(|axis| step[axis] * self.deviations[axis]);
+        Pose { shift: [across, down], log_sides: [size + stretch, size - stretch], tilt }
+    }
+
+    /// The likeliest step.
+    pub fn usual() -> Step {
+        [0.0, 0.0, USUAL_SIZE / SIZE, 0.0, 0.0]
+    }
+
+    /// The squared distance of a step from the likeliest.
+    pub fn distance(step: Step) -> f32 {
+        step.iter().zip(Self::usual()).map(|(step, usual)| (step - usual).powi(2)).sum()
+    }
+}
+
+/// A step for each lane: `centre` itself, and others spread around it with a deviation of `reach`.
+/// Each `round` has other directions.
+pub(super) fn scatter(centre: Step, reach: f32, round: usize) -> [Step; LANES] {
+    static NORMAL: LazyLock<[Step; LANES]> = LazyLock::new(|| {
+        // Opposite pairs have no mean, and each axis takes every quantile once.
+        let pairs = LANES / 2;
+        let mut steps = [[0.0; AXES]; LANES];
+        for axis in 0..AXES {
+            let mut order: Vec<usize> = (0..pairs).collect();
+            let draw = |pair: &usize| spread_evenly(*pair, axis) - 0.5;
+            order.sort_by(|a, b| draw(a).abs().total_cmp(&draw(b).abs()));
+            for (rank, pair) in order.iter().enumerate() {
+                let value = normal_quantile(0.5 + (rank as f32 + 0.5) / LANES as f32)
+                    .copysign(draw(pair) as f32);
+                steps[2 * pair][axis] = value;
+                steps[2 * pair + 1][axis] = -value;
+            }
+        }
+        steps[0] = [0.0; AXES];
+        steps
+    });
+    NORMAL
+        .map(|step| std::array::from_fn(|axis| centre[axis] + reach * step[(axis + round) % AXES]))
+}
+
+/// Good to about 0.01 (Tukey's lambda approximation).
+fn normal_quantile(share: f32) -> f32 {
+    4.91 * (share.powf(0.14) - (1.0 - share).powf(0.14))
+}

@@ -1,0 +1,167 @@
+//! Poor cameras, one in each lane, each with its own errors of position, zoom, focus and tone.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::algebra::lanes::{LANES, Lanes, vectorised};
+use crate::algebra::{Matrix, product, spread_evenly};
+use crate::projection::{AxisWeights, Kernel, gaussian, window_matrix};
+use crate::stage::describe::form::{Form, LADDER};
+use crate::stage::describe::stack::Stack;
+
+/// Stacks of cameras. With two, an identity of many poses has too few views of each, and loses a point.
+pub(super) const BANKS: usize = 4;
+/// The cameras' greatest errors: of position and zoom as shares of the side, of focus in pixels,
+/// and of the tone curve as the log of its gamma. Wider shifts blur what tells close identities apart.
+const SHIFT: f64 = 0.06;
+const ZOOM: f64 = 0.08;
+const BLUR: f64 = 0.4;
+const GAMMA: f64 = 0.2;
+
+pub(super) struct Optics {
+    pub cameras: Vec<Cameras>,
+    /// JPEG and video keep colour at half the resolution.
+    chroma_blur: AxisWeights,
+}
+
+impl Optics {
+    pub fn of(form: Form) -> &'static Self {
+        static BY_RUNG: [OnceLock<Optics>; LADDER.len()] =
+            [const { OnceLock::new() }; LADDER.len()];
+        BY_RUNG[form.rung()].get_or_init(|| Self {
+            cameras: (0..BANKS).map(|bank| Cameras::new(form.side, bank * LANES)).collect(),
+            chroma_blur: AxisWeights::from_matrix(&gaussian(form.side, 1.0)),
+        })
+    }
+
+    /// What the cameras' electronics make of an exposure whose mean is about 1.
+    pub fn develop(&self, cameras: &Cameras, mut shot: Stack) -> Stack {
+        vectorised(
+            #[inline(always)]
+            || {
+                // This has the value and the slope of `x^γ` at the mean brightness, and keeps black.
+                let bend = (Lanes::splat(1.0) - cameras.gamma) * 2.0;
+                for value in &mut shot.values {
+                    *value += (value.sqrt() - *value) * bend;
+                }
+            },
+        );
+        if shot.form.channels > 1 {
+            let sharp = shot.grey();
+            shot = shot.resampled(&self.chroma_blur);
+            let soft = shot.grey();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (at, value) in shot.values.iter_mut().enumerate() {
+                        *value += sharp.values[at / 3] - soft.values[at / 3];
+                    }
+                },
+            );
+        }
+        shot.levelled()
+    }
+}
+
+/// One camera in each lane, with its own errors of position and zoom, blur and tone curve.
+pub(super) struct Cameras {
+    rows: Sensor,
+    cols: Sensor,
+    /// For each output pixel, the share of it that lies within the picture.
+    inside: Vec<Lanes>,
+    gamma: Lanes,
+}
+
+/// For each output pixel of an axis, the inputs that any lane reads, and each lane's weights.
+struct Sensor(Vec<(Range<usize>, Vec<Lanes>)>);
+
+impl Cameras {
+    fn new(side: usize, first: usize) -> Self {
+        let signed = |lane: usize, axis: usize| 2.0 * spread_evenly(first + lane, axis) - 1.0;
+        // What a camera sees of an axis of twice `side` pixels.
+        let window = |lane: usize, axis: usize| {
+            let centre = side as f64 * (1.0 + 2.0 * SHIFT * signed(lane, axis));
+            let half = side as f64 * (1.0 + ZOOM * signed(lane, 2));
+            centre - half..centre + half
+        };
+        let within = |index: usize, axis: usize| {
+            Lanes(std::array::from_fn(|lane| {
+                let Range { start, end } = window(lane, axis);
+                let step = (end - start) / side as f64;
+                let from = start + step * index as f64;
+                (((from + step).min(2.0 * side as f64) - from.max(0.0)) / step).max(0.0) as f32
+            }))
+        };
+        let inside =
+            (0..side * side).map(|at| within(at / side, 0) * within(at % side, 1)).collect();
+        let sensor = |axis: usize| {
+            let matrices: Vec<Matrix> = (0..LANES)
+                .map(|lane| {
+                    let areas = window_matrix(Kernel::Area, 2 * side, side, window(lane, axis));
+                    product(
+                        areas.view(),
+                        gaussian(2 * side, 2.0 * BLUR * spread_evenly(first + lane, 3)).view(),
+                    )
+                })
+                .collect();
+            Sensor::new(&matrices)
+        };
+        let gamma = Lanes(std::array::from_fn(|lane| (GAMMA * signed(lane, 4)).exp() as f32));
+        Self { rows: sensor(0), cols: sensor(1), inside, gamma }
+    }
+
+    pub fn inside(&self) -> &[Lanes] {
+        &self.inside
+    }
+
+    /// The light that each camera gathers from pictures of twice its resolution, whose edges are repeated.
+    pub fn expose(&self, source: &Stack) -> Stack {
+        let Form { side: fine, channels, .. } = source.form;
+        let mut shot = Stack::zeros(Form { side: fine / 2, ..source.form });
+        let mut line = vec![Lanes::ZERO; fine * channels];
+        vectorised(
+            #[inline(always)]
+            || {
+                for (y, row) in shot.values.chunks_exact_mut(fine / 2 * channels).enumerate() {
+                    self.rows.read(y, &source.values, &mut line);
+                    for (x, pixel) in row.chunks_exact_mut(channels).enumerate() {
+                        self.cols.read(x, &line, pixel);
+                    }
+                }
+            },
+        );
+        shot
+    }
+}
+
+impl Sensor {
+    fn new(by_lane: &[Matrix]) -> Self {
+        let bands = (0..by_lane[0].rows()).map(|i| {
+            let matters = |&j: &usize| by_lane.iter().any(|matrix| matrix[(i, j)] > 2e-3);
+            let mut inputs = 0..by_lane[0].cols();
+            let band =
+                inputs.clone().find(matters).unwrap_or(0)..inputs.rfind(matters).unwrap_or(0) + 1;
+            let weight = |matrix: &Matrix, j| {
+                matrix[(i, j)] / matrix.row(i)[band.clone()].iter().sum::<f64>()
+            };
+            let weights = band
+                .clone()
+                .map(|j| Lanes(std::array::from_fn(|lane| weight(&by_lane[lane], j) as f32)));
+            (band.clone(), weights.collect())
+        });
+        Self(bands.collect())
+    }
+
+    /// Output `index` of `source`, which is `inputs × target.len()`.
+    #[inline(always)]
+    fn read(&self, index: usize, source: &[Lanes], target: &mut [Lanes]) {
+        let ((band, weights), run) = (&self.0[index], target.len());
+        for (at, target) in target.iter_mut().enumerate() {
+            let mut sum = Lanes::ZERO;
+            for (input, &weight) in band.clone().zip(weights) {
+                sum += source[input * run + at] * weight;
+            }
+            *target = sum;
+        }
+    }
+}
