@@ -103,7 +103,8 @@ def search(*fonts: Path) -> None:
         return np.asarray(index.search(vectors(np.mean(batch, 1)), 1)[1][:, 0] // len(known))
 
     def ours(batch: list[Array], exhaustive: bool = False) -> Array:
-        answers = gallery.identify_many(batch, exhaustive=exhaustive)
+        # These queries are cut exactly, and FAISS has no fit either.
+        answers = gallery.identify_many(batch, slack=0, exhaustive=exhaustive)
         return np.array([int(answer.matches[0].label) for answer in answers])
 
     def singly(ask: Callable[[list[Array]], Array]) -> float:

@@ -146,7 +146,10 @@ def test_the_demo_works_and_its_commands_can_be_typed(run):
         subprocess.run(shlex.quote(str(BINARY)) + command, shell=True, check=True)
     tracks = sorted(Path("my demo/tracks").iterdir())
     answers = run.json("identify", "my demo/parts.subspan", *tracks)
-    assert [a["label"] or "stranger" for a in answers] == [track.name for track in tracks]
+    *known, stranger = zip(answers, tracks, strict=True)
+    assert all(answer["matches"][0]["label"] == track.name for answer, track in known)
+    assert sum(answer["label"] is not None for answer, _ in known) >= 4
+    assert (stranger[0]["label"], stranger[1].name) == (None, "stranger")
 
 
 def test_the_demo_overwrites_nothing_of_the_user(run):

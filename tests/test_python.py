@@ -109,7 +109,7 @@ def test_answers_show_themselves(gallery):
     answer = gallery.identify(TRACK)
     assert repr(answer).startswith("Answer(label='t2', confidence=")
     assert repr(gallery) == "<subspan.Gallery of 8 identities in memory>"
-    assert answer._repr_html_().count("data:image/png") == 6
+    assert answer._repr_html_().count("data:image/png") == 7
     gallery.report([answer]).save("r.html")
     assert "t2" in Path("r.html").read_text()
 

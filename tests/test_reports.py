@@ -40,7 +40,7 @@ def test_a_thousand_answers_can_be_filtered(run, data, tracks, show):
     run("identify", data / "gallery", *tracks * 125, "nowhere", "--report", "r.html", status=1)
     page = show()
     assert page.locator(".card").count() == 1001
-    assert page.locator(".card").first.locator("img").count() == 3
+    assert page.locator(".card").first.locator("img").count() == 4
     assert page.locator(".card").first.locator(".portrait").count() == 3
     page.click("text=1 failed")
     assert page.locator(".card:visible").count() == 1

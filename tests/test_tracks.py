@@ -39,10 +39,13 @@ def expected(ask, boxes):
 @pytest.mark.parametrize("first_frame", [0, 1])
 def test_tracks_answer_as_their_crops_in_folders_do(run, data, ask, boxes, video, first_frame):
     boxes[:, 0] += first_frame - 1
-    crops = run.json("identify", data / "gallery", *sorted(Path("crops").iterdir()))
+    # The fit would also look around each box, which a crop does not allow.
+    crops = run.json("identify", data / "gallery", *sorted(Path("crops").iterdir()), "--slack", 0)
     assert [line["label"] for line in crops] == ["t0", "t1", "t2"]
-    renamed = [{**line, "query": f"{video}#{track}"} for track, line in enumerate(crops)]
-    assert ask(video, boxes)[0] == renamed
+    tracks = ask(video, boxes, "--slack", 0)[0]
+    assert verdicts(tracks) == verdicts(crops)
+    assert [line["query"] for line in tracks] == [f"{video}#{track}" for track in range(3)]
+    assert [line["confidence"] for line in tracks] == [line["confidence"] for line in crops]
 
 
 def test_lone_detections_are_never_one_track(ask, boxes):

@@ -238,6 +238,7 @@ fn judge(catalog: Catalog<'_>, by_candidate: &ScoreTable, options: &Options) -> 
         samples: catalog.entry(matches[0].index).samples,
         colour: in_colour.map(|(weight, _)| weight).sum(),
         was_fitted: options.fits(),
+        is_stroke: table.forms.iter().all(|form| form.is_stroke),
     };
     let sight = by_candidate.best_sight(matches[0].index, sectors(catalog), &weights);
     let note = frames_disagree.then_some(Note::FramesDisagree);

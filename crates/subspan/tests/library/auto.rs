@@ -140,7 +140,8 @@ fn equal_frames_keep_their_vote() {
         let frames = [vec![still.clone(); repeats], track(2, &vec![12; others], 1)].concat();
         let answers = ask(&gallery, &[frames, vec![still.clone()]]);
         assert_eq!(answers[0].label.as_deref(), Some("1"));
-        assert!(answers[0].confidence <= answers[1].confidence);
+        let [mixed, alone] = [0, 1].map(|query| answers[query].confidence);
+        assert!(mixed <= alone, "{mixed} > {alone}");
     }
     let options = Options { method: Method::Msm, rank: Some(1), ..Options::default() };
     let frames = [vec![still; 98], track(2, &[12; 2], 1)].concat();

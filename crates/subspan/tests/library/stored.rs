@@ -65,7 +65,8 @@ fn adding_a_picture_reads_none_of_the_others() {
 
 #[test]
 fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
-    let mut expected = Gallery::with_settings(settings()).unwrap();
+    // The file's frames were stored as they were made; enrolling them now would trim the last.
+    let mut expected = Gallery::with_settings(Settings { trim: false, ..settings() }).unwrap();
     expected.enroll_many(contents()).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("old");
@@ -80,7 +81,7 @@ fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
     assert_eq!(asked[0].matches[0].label, "grey");
     assert_eq!(std::fs::read(&path).unwrap(), FORMAT_1, "asking wrote to it");
 
-    assert_eq!(gallery.enroll_many(contents()).unwrap().duplicates, 3);
+    assert_eq!(gallery.enroll_many(contents().into_iter().take(2)).unwrap().duplicates, 2);
     expected.save(folder.path().join("new")).unwrap();
     assert_eq!(layout(&path), layout(&folder.path().join("new")));
     assert_eq!(everything(&Gallery::open(&path).unwrap()).unwrap(), everything(&expected).unwrap());
@@ -147,4 +148,27 @@ fn an_open_gallery_sees_what_another_program_commits() {
         writer.enroll_many([identity(thing, 3, 1)]).unwrap();
         assert_eq!(ask(&reader, &[track(thing, &[12], 1)])[0].label, Some(thing.to_string()));
     }
+}
+
+#[test]
+fn a_frame_that_was_not_read_by_the_gallerys_settings_meets_them_anyway() {
+    let thing = scene(1, 0, 1);
+    let inside = |at: usize| {
+        Some([(at / 48).checked_sub(8)?, (at % 48).checked_sub(8)?])
+            .filter(|place| place.iter().all(|&at| at < 32))
+    };
+    let values =
+        (0..48 * 48).map(|at| inside(at).map_or(255.0, |[y, x]| thing.values()[y * 32 + x]));
+    let padded = Frame::new(Size::new(48, 48).with_channels(1), values.collect()).unwrap();
+    let mut gallery =
+        Gallery::with_settings(Settings { trim: true, ..Settings::default() }).unwrap();
+    gallery
+        .enroll_many([
+            ("1".to_string(), Identity::from_frames(std::slice::from_ref(&padded))),
+            identity(2, 1, 1),
+        ])
+        .unwrap();
+    assert_eq!(gallery.identity("1").unwrap().frames()[0].size(), thing.size());
+    let answer = &ask(&gallery, &[vec![padded]])[0];
+    assert_eq!((answer.label.as_deref(), answer.width), (Some("1"), 32));
 }

@@ -6,6 +6,7 @@
 use crate::algebra::mean;
 use crate::search::best;
 use crate::stage::describe::cues::Cue;
+use crate::stage::join::total;
 use crate::stage::model::subspaces::{Scores, TERMS};
 
 const RIVALS: usize = 3;
@@ -40,13 +41,18 @@ pub(crate) struct Winner<'a> {
     pub colour: f32,
     /// Whether its frames were fitted, which gives a stranger many tries.
     pub was_fitted: bool,
+    /// Strokes are all drawn alike, so one fits many, and only its lead over the nearest counts.
+    pub is_stroke: bool,
 }
 
 impl Winner<'_> {
     /// Minus the log of the chance that a stranger has as much evidence, among so many `identities`.
     pub fn surprise(&self, identities: usize) -> f64 {
         let [share, many, one, for_poses] = bars(identities as f64);
-        let evidence = share * self.fit() + (1.0 - share) * self.lead();
+        let mut evidence = share * self.fit() + (1.0 - share) * self.lead();
+        if self.is_stroke {
+            evidence = evidence.min(self.lead_over_nearest());
+        }
         let bar = many
             + (one - many) / self.samples as f64
             + if self.was_fitted { for_poses } else { 0.0 };
@@ -61,6 +67,12 @@ impl Winner<'_> {
             f64::from(self.scores[self.place][cue]) - mean(rivals.iter().map(|rival| rival.score))
         };
         (0..TERMS).map(lead).sum::<f64>() - 2.0 * self.mirroring()
+    }
+
+    fn lead_over_nearest(&self) -> f64 {
+        let rivals = self.scores.iter().enumerate().filter(|(place, _)| *place != self.place);
+        let nearest = rivals.map(|(_, scores)| total(scores)).fold(f32::MIN, f32::max);
+        f64::from(total(&self.scores[self.place])) - f64::from(nearest)
     }
 
     /// How much better the edges fit once folded than a change of pose explains: the mark of a mirror image.

@@ -6,3 +6,5 @@ pub(crate) mod form;
 pub(crate) mod sharpness;
 pub(crate) mod stack;
 mod stroke;
+#[cfg(test)]
+mod twins;

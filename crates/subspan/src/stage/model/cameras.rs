@@ -165,3 +165,43 @@ impl Sensor {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_camera_equals_its_plain_twin() {
+        let (side, fine, bank) = (7, 14, 2);
+        let mut rng = fastrand::Rng::with_seed(1);
+        let picture = Matrix::from_fn(fine, fine, |_, _| 0.2 + rng.f64());
+        let values: Vec<f32> = picture.values().iter().map(|&value| value as f32).collect();
+        let stack = Stack::of(Form::new(fine, 1), std::iter::repeat(&values[..]));
+        let optics = Optics::of(Form::new(side, 1));
+        let cameras = &optics.cameras[bank];
+        let views = optics.develop(cameras, cameras.expose(&stack));
+        for lane in 0..LANES {
+            let draw = |axis: usize| 2.0 * spread_evenly(bank * LANES + lane, axis) - 1.0;
+            let [rows, cols] = [0, 1].map(|axis| {
+                let length = fine as f64 * (1.0 + ZOOM * draw(2));
+                let start = fine as f64 * (0.5 + SHIFT * draw(axis)) - length / 2.0;
+                let areas = window_matrix(Kernel::Area, fine, side, start..start + length);
+                product(areas.view(), gaussian(fine, BLUR * (draw(3) + 1.0)).view())
+            });
+            let gamma = (GAMMA * draw(4)).exp();
+            let developed = |at: usize| {
+                let inputs = (0..fine).flat_map(|y| (0..fine).map(move |x| (y, x)));
+                let light: f64 = inputs
+                    .map(|(y, x)| rows[(at / side, y)] * cols[(at % side, x)] * picture[(y, x)])
+                    .sum();
+                light + 2.0 * (1.0 - gamma) * (light.sqrt() - light)
+            };
+            let plain: Vec<f64> = (0..side * side).map(developed).collect();
+            let mean = plain.iter().sum::<f64>() / plain.len() as f64;
+            for (view, plain) in views.values.iter().zip(plain) {
+                // The fast sensor drops its faintest weights.
+                assert!((f64::from(view.0[lane]) - plain / mean).abs() < 5e-3);
+            }
+        }
+    }
+}
