@@ -27,6 +27,7 @@ pub(crate) enum Purpose {
     /// A query that may be fitted.
     Query,
     /// A query that is taken as it is cut.
+    #[cfg(feature = "input")]
     ExactQuery,
 }
 

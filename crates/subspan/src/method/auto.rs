@@ -47,6 +47,8 @@ struct Verdict {
     sight: Sight,
 }
 
+type Judged<'a> = (&'a Question<'a>, Verdict);
+
 impl Ranker for Auto {
     /// Each query is asked once for every form that it shares with some identity: usually just one.
     ///
@@ -111,7 +113,7 @@ impl Ranker for Auto {
             )
         });
         let place =
-            |(query, poses, chosen): (&&Query, &[Vec<Pose>], Option<(&Question<'_>, Verdict)>)| {
+            |(query, poses, chosen): (&&Query, &[Vec<Pose>], Option<Judged<'_>>)| {
                 match chosen {
                     Some((question, Verdict { ranking, sight })) => Ok(Ok(Ranking {
                         found: Some(sighting(

@@ -96,19 +96,22 @@ pub(super) fn scatter(centre: Step, reach: f32, round: usize) -> [Step; LANES] {
     static NORMAL: LazyLock<[Step; LANES]> = LazyLock::new(|| {
         // Opposite pairs have no mean, and each axis takes every quantile once.
         let pairs = LANES / 2;
-        let mut steps = [[0.0; AXES]; LANES];
-        for axis in 0..AXES {
+        let along = |axis: usize| {
+            let mut values = [0.0; LANES];
             let mut order: Vec<usize> = (0..pairs).collect();
             let draw = |pair: &usize| spread_evenly(*pair, axis) - 0.5;
             order.sort_by(|a, b| draw(a).abs().total_cmp(&draw(b).abs()));
             for (rank, pair) in order.iter().enumerate() {
                 let value = normal_quantile(0.5 + (rank as f32 + 0.5) / LANES as f32)
                     .copysign(draw(pair) as f32);
-                steps[2 * pair][axis] = value;
-                steps[2 * pair + 1][axis] = -value;
+                values[2 * pair] = value;
+                values[2 * pair + 1] = -value;
             }
-        }
-        steps[0] = [0.0; AXES];
+            values
+        };
+        let axes: [_; AXES] = std::array::from_fn(along);
+        let mut steps = std::array::from_fn(|lane| axes.map(|values| values[lane]));
+steps[0] = [0.0; AXES];
         steps
     });
     NORMAL
