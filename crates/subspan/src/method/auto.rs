@@ -113,20 +113,18 @@ impl Ranker for Auto {
             )
         });
         let place =
-            |(query, poses, chosen): (&&Query, &[Vec<Pose>], Option<Judged<'_>>)| {
-                match chosen {
-                    Some((question, Verdict { ranking, sight })) => Ok(Ok(Ranking {
-                        found: Some(sighting(
-                            catalog,
-                            query,
-                            question,
-                            poses[sight.frame][sight.cut],
-                            sight,
-                        )?),
-                        ..ranking
-                    })),
-                    None => Ok(Err(Error::NeedsPictures(options.method.name()))),
-                }
+            |(query, poses, chosen): (&&Query, &[Vec<Pose>], Option<Judged<'_>>)| match chosen {
+                Some((question, Verdict { ranking, sight })) => Ok(Ok(Ranking {
+                    found: Some(sighting(
+                        catalog,
+                        query,
+                        question,
+                        poses[sight.frame][sight.cut],
+                        sight,
+                    )?),
+                    ..ranking
+                })),
+                None => Ok(Err(Error::NeedsPictures(options.method.name()))),
             };
         if has_dials(catalog) {
             parallel::map("comparing", chosen, place)

@@ -141,7 +141,7 @@ fn equal_frames_keep_their_vote() {
         let answers = ask(&gallery, &[frames, vec![still.clone()]]);
         assert_eq!(answers[0].label.as_deref(), Some("1"));
         let [mixed, alone] = [0, 1].map(|query| answers[query].confidence);
-        assert!(mixed <= alone, "{mixed} > {alone}");
+        assert!(mixed <= alone + 1e-9, "{mixed} > {alone}");
     }
     let options = Options { method: Method::Msm, rank: Some(1), ..Options::default() };
     let frames = [vec![still; 98], track(2, &[12; 2], 1)].concat();

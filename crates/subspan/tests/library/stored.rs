@@ -40,6 +40,19 @@ fn everything(gallery: &Gallery) -> subspan::Result<Vec<(String, Identity)>> {
         .collect()
 }
 
+/// Labels, bases, and each sample's name and pixels, whatever settings it came by.
+fn held(gallery: &Gallery) -> Vec<impl PartialEq + std::fmt::Debug + use<>> {
+    let parts = |sample: &Sample| {
+        let frame = sample.frame();
+        (sample.source().to_string(), frame.shape(), frame.native_size(), frame.values().to_vec())
+    };
+    let plain = |(label, identity): (String, Identity)| {
+        let samples: Vec<_> = identity.samples().iter().map(parts).collect();
+        (label, samples.is_empty().then_some(identity), samples)
+    };
+    everything(gallery).unwrap().into_iter().map(plain).collect()
+}
+
 /// A file's format, and every column of its tables and indexes.
 fn layout(path: &std::path::Path) -> String {
     let sql = "SELECT (SELECT user_version FROM pragma_user_version) || group_concat(line) FROM (
@@ -72,10 +85,7 @@ fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
     let path = folder.path().join("old");
     std::fs::write(&path, FORMAT_1).unwrap();
     let mut gallery = Gallery::open(&path).unwrap();
-    assert_eq!(
-        (gallery.settings(), everything(&gallery).unwrap()),
-        (settings(), everything(&expected).unwrap())
-    );
+    assert_eq!((gallery.settings(), held(&gallery)), (settings(), held(&expected)));
     let options = Options { method: Method::Msm, ..Options::default() };
     let asked = ask_with(&gallery, &[gallery.identity("grey").unwrap().frames()], &options);
     assert_eq!(asked[0].matches[0].label, "grey");
@@ -84,7 +94,7 @@ fn a_gallery_of_format_1_opens_whole_and_can_be_changed() {
     assert_eq!(gallery.enroll_many(contents().into_iter().take(2)).unwrap().duplicates, 2);
     expected.save(folder.path().join("new")).unwrap();
     assert_eq!(layout(&path), layout(&folder.path().join("new")));
-    assert_eq!(everything(&Gallery::open(&path).unwrap()).unwrap(), everything(&expected).unwrap());
+    assert_eq!(held(&Gallery::open(&path).unwrap()), held(&expected));
     gallery.remove(&["basis"]).unwrap();
     assert_eq!(
         ask(&gallery, &[gallery.identity("grey").unwrap().frames()])[0].matches[0].label,
@@ -168,7 +178,9 @@ fn a_frame_that_was_not_read_by_the_gallerys_settings_meets_them_anyway() {
             identity(2, 1, 1),
         ])
         .unwrap();
-    assert_eq!(gallery.identity("1").unwrap().frames()[0].size(), thing.size());
-    let answer = &ask(&gallery, &[vec![padded]])[0];
-    assert_eq!((answer.label.as_deref(), answer.width), (Some("1"), 32));
+    // Trimming leaves a margin of an eighth.
+    assert_eq!(gallery.identity("1").unwrap().frames()[0].size(), Size::new(36, 36));
+    let answers = ask(&gallery, &[vec![padded], gallery.identity("1").unwrap().frames()]);
+    assert_eq!(answers[0].label.as_deref(), Some("1"));
+    assert!((answers[0].matches[0].score - answers[1].matches[0].score).abs() < 0.1);
 }

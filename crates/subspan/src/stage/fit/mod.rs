@@ -114,7 +114,7 @@ impl<'a> Fitter<'a> {
 
     /// `richest` is the richest form that the frame can fill.
     pub fn fit<'f>(&self, frame: &'f Frame, richest: Form) -> Result<Fitted<'f>> {
-        let prior = Prior::new(self.slack, self.catalog.settings.turn, frame.aspect());
+        let prior = Prior::new(self.slack, self.catalog.settings.turn, frame);
         let mut patch = Patch::new(frame, self.index.form);
         let steps = self.search(frame, &patch, prior)?;
         if richest != self.index.form && !steps.is_empty() {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::algebra::lanes::LANES;
 use crate::algebra::spread_evenly;
-use crate::frame::{Region, Turn};
+use crate::frame::{Frame, Region, Turn};
 use crate::options::USUAL_SLACK;
 
 /// Shift across and down, log size, log stretch, and tilt.
@@ -15,6 +15,9 @@ const SHIFT: f32 = 0.06;
 const SIZE: f32 = 0.12;
 const STRETCH: f32 = 0.04;
 const TILT: f32 = 6.0;
+/// A box in its scene is also off by about this many pixels, which is much for a tiny one. Less loses
+/// road signs whose box is a pixel off; more loses those whose box is exact.
+const BOX_ROUNDING: f32 = 0.6;
 /// Boxes are more often too wide than too tight, so the thing is usually a little smaller than its frame.
 const USUAL_SIZE: f32 = -0.04;
 
@@ -53,19 +56,20 @@ pub(super) struct Prior {
 }
 
 impl Prior {
-    /// `aspect` is the log of the frame's width over its height.
-    pub fn new(slack: f64, turn: Turn, aspect: f32) -> Self {
+    pub fn new(slack: f64, turn: Turn, frame: &Frame) -> Self {
+        let rounding = if frame.surroundings.is_some() { BOX_ROUNDING } else { 0.0 };
+        let shift = |side: usize| SHIFT.hypot(rounding / side as f32);
         let scale = (slack / USUAL_SLACK) as f32;
         let allowed = match turn {
             Turn::Degrees(degrees @ ..Turn::TILT) => f32::from(degrees) / f32::from(Turn::TILT),
             _ => 1.0,
         };
         // A long thin box could not hold its thing at the usual tilt.
-        let room = (2.0 * (-aspect.abs()).exp()).min(1.0);
+        let room = (2.0 * (-frame.aspect().abs()).exp()).min(1.0);
         Self {
             deviations: [
-                SHIFT * scale,
-                SHIFT * scale,
+                shift(frame.native_size().width) * scale,
+                shift(frame.native_size().height) * scale,
                 SIZE * scale,
                 STRETCH * scale,
                 TILT * allowed * room,
@@ -111,7 +115,7 @@ pub(super) fn scatter(centre: Step, reach: f32, round: usize) -> [Step; LANES] {
         };
         let axes: [_; AXES] = std::array::from_fn(along);
         let mut steps = std::array::from_fn(|lane| axes.map(|values| values[lane]));
-steps[0] = [0.0; AXES];
+        steps[0] = [0.0; AXES];
         steps
     });
     NORMAL
