@@ -100,10 +100,10 @@ pub fn detection(
         let length = most - least;
         ((least + most) / 2.0 + 0.14 * length * (rng.f32() - 0.5), zoom * length / 2.0)
     });
-    // Overlapping discs of dull colours.
+    // Overlapping discs of dark colours.
     let litter: Vec<([f32; 3], [f32; 3])> = (0..40)
         .map(|_| {
-            let tone = 0.1 + 0.3 * rng.f32();
+            let tone = 0.05 + 0.17 * rng.f32();
             (
                 [3.0 * rng.f32() - 1.5, 3.0 * rng.f32() - 1.5, 0.2 + 0.4 * rng.f32()],
                 [(); 3].map(|()| tone * (0.75 + 0.5 * rng.f32())),
@@ -113,7 +113,7 @@ pub fn detection(
     let ground = |x: f32, y: f32| {
         let topmost =
             litter.iter().find(|([across, up, radius], _)| (x - across).hypot(y - up) < *radius);
-        topmost.map_or([0.25; 3], |(_, colour)| *colour)
+        topmost.map_or([0.12; 3], |(_, colour)| *colour)
     };
     let shade = |across: f32, up: f32| {
         let [x, y] = [x + across * half_width, y + up * half_height];

@@ -81,6 +81,9 @@ impl Report {
         let note = answer.note.map_or(String::new(), |note| format!(" · {note}"));
         let place = match (answer.region, answer.angle) {
             (Some(Region { left, top, width, height }), Some(angle)) => {
+                // Adding zero keeps "-0" off the page.
+                let [left, top] = [left, top].map(|at| (10.0 * at).round() / 10.0 + 0.0);
+                let angle = angle.round() + 0.0;
                 format!(
                     " · found at {left:.1}, {top:.1}, {width:.1}×{height:.1}, turned {angle:.0}°"
                 )
