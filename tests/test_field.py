@@ -148,8 +148,10 @@ def test_thin_glyphs_cut_to_their_ink_are_told_apart():
     small = [mark(11, 1, slice(2, 3), 40), mark(11, 1), mark(15, 1), mark(1, 4, ink=60), mark(1, 8)]
     answers = gallery.identify_many(small)
     assert [answer.matches[0].label for answer in answers] == list("01234")
-    # The two plain bars differ by less than a pixel's width can vouch for.
-    assert [answer.label for answer in answers] == ["0", None, None, "3", "4"]
+    faded = np.array([[175, 20, 20, 20, 160]], np.uint8)
+    assert gallery.identify(faded).label in ("3", None)
+    # Plain bars differ by less than a thickness of one pixel can vouch for.
+    assert [answer.label for answer in answers] == ["0", None, None, None, None]
 
 
 def test_proportions_tell_apart_what_looks_the_same_when_square():

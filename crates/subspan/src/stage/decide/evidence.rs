@@ -15,6 +15,9 @@ const SPREAD: f64 = 0.36;
 /// The odds against a stranger reaching the bar.
 const ODDS_AT_BAR: f64 = 19.0;
 
+/// What a stroke's lead is worth. At full worth, a bar that is smeared over two pixels is named as an l.
+const STROKE_LEAD: f64 = 0.6;
+
 /// By the number of identities: the share of the fit in the evidence, then the bar for an identity
 /// with many samples, and for one with a single sample, then what the fit adds to either.
 /// `docs/accuracy.md` says how they were set.
@@ -51,7 +54,7 @@ impl Winner<'_> {
         let [share, many, one, for_poses] = bars(identities as f64);
         let mut evidence = share * self.fit() + (1.0 - share) * self.lead();
         if self.is_stroke {
-            evidence = evidence.min(self.lead_over_nearest());
+            evidence = evidence.min(STROKE_LEAD * self.lead_over_nearest());
         }
         let bar = many
             + (one - many) / self.samples as f64
