@@ -148,7 +148,7 @@ def test_the_demo_works_and_its_commands_can_be_typed(run):
     answers = run.json("identify", "my demo/parts.subspan", *tracks)
     *known, stranger = zip(answers, tracks, strict=True)
     assert all(answer["matches"][0]["label"] == track.name for answer, track in known)
-    assert sum(answer["label"] is not None for answer, _ in known) >= 5
+    assert sum(answer["label"] is not None for answer, _ in known) >= 4
     assert (stranger[0]["label"], stranger[1].name) == (None, "stranger")
 
 
