@@ -50,6 +50,11 @@ impl Size {
         self.height.min(self.width)
     }
 
+    /// The log of its width over its height.
+    pub(crate) fn aspect(self) -> f32 {
+        (self.width as f32 / self.height as f32).ln()
+    }
+
     /// Both axes times `factor`, and at least one pixel.
     pub(crate) fn scaled(self, factor: f64) -> Self {
         let scale = |side: usize| ((side as f64 * factor).round() as usize).max(1);

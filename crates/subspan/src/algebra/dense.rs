@@ -146,6 +146,11 @@ pub(crate) fn median<T: Copy + PartialOrd>(values: impl IntoIterator<Item = T>) 
     values.get(values.len() / 2).copied()
 }
 
+/// The nearest multiple of `1 / steps`. Adding 0 turns −0 into 0.
+pub(crate) fn rounded(number: f64, steps: f64) -> f64 {
+    (number * steps).round() / steps + 0.0
+}
+
 /// The mean, or 0 for no values.
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) =

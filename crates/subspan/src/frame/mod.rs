@@ -220,7 +220,7 @@ impl Frame {
 
     /// The log of its width over its height.
     pub(crate) fn aspect(&self) -> f32 {
-        (self.native.width as f32 / self.native.height as f32).ln()
+        self.native.aspect()
     }
 
     /// Light becomes dark and dark light, while hues stay: what a dark theme does.

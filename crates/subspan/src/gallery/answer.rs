@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Gallery;
+use crate::algebra::rounded;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Picture, Region};
@@ -209,9 +210,4 @@ fn decide(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Optio
 fn is_thin(sample: &Sample) -> bool {
     let frame = sample.frame();
     frame.is_stroke() || frame.aspect().abs() >= THIN.ln()
-}
-
-/// Adding 0 turns −0 into 0.
-fn rounded(number: f64, steps: f64) -> f64 {
-    (number * steps).round() / steps + 0.0
 }

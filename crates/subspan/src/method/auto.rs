@@ -19,8 +19,8 @@ use crate::stage::describe::sharpness::effective_form;
 use crate::stage::fit::{Fitted, Fitter, Pose};
 use crate::stage::join::{Joined, ScoreTable, Sight, total};
 use crate::stage::model::dial;
-use crate::stage::model::index::{Index, candidates, sectors};
-use crate::stage::model::turns::Sector;
+use crate::stage::model::index::{Index, candidates, sector_of, sectors};
+
 use crate::stage::score::first_pass::FirstPass;
 use crate::stage::score::scorer::{Cuts, Question, Scorer};
 use crate::stage::score::{shortlist, sketch};
@@ -248,7 +248,7 @@ fn judge(catalog: Catalog<'_>, by_candidate: &ScoreTable, options: &Options) -> 
 
 /// Whether a sector leaves the angle open.
 fn has_dials(catalog: Catalog<'_>) -> bool {
-    Sector::of(catalog.settings.turn, 0).width > 0.0
+    sector_of(catalog, 0).width > 0.0
 }
 
 fn sighting(
@@ -268,7 +268,7 @@ fn sighting(
             picture,
         )?
     } else {
-        Sector::of(catalog.settings.turn, candidate % sectors(catalog)).centre
+        sector_of(catalog, candidate).centre
     };
     let given = query.frames()[frame].place;
     Ok(Sighting {

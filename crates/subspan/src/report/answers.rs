@@ -1,6 +1,7 @@
 //! A card for each query: its frames, enlarged, beside its best matches.
 
 use super::{Report, Row, Thumbnail, rows, spread};
+use crate::algebra::rounded;
 use crate::compare::Set;
 use crate::error::{Error, Result};
 use crate::evaluate::{LEANS, modes};
@@ -81,9 +82,9 @@ impl Report {
         let note = answer.note.map_or(String::new(), |note| format!(" · {note}"));
         let place = match (answer.region, answer.angle) {
             (Some(Region { left, top, width, height }), Some(angle)) => {
-                // Adding zero keeps "-0" off the page.
-                let [left, top] = [left, top].map(|at| (10.0 * at).round() / 10.0 + 0.0);
-                let angle = angle.round() + 0.0;
+                // Formatting alone would print "-0".
+                let [left, top] = [left, top].map(|at| rounded(at, 10.0));
+                let angle = rounded(angle, 1.0);
                 format!(
                     " · found at {left:.1}, {top:.1}, {width:.1}×{height:.1}, turned {angle:.0}°"
                 )

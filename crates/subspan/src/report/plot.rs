@@ -3,6 +3,7 @@
 use plotters::prelude::*;
 
 use super::Thumbnail;
+use crate::algebra::rounded;
 use crate::error::Result;
 use crate::evaluate::Curve;
 use crate::frame::Frame;
@@ -82,9 +83,7 @@ fn draw_lines(
         .x_label_area_size(42)
         .y_label_area_size(62)
         .build_cartesian_2d(span(|point| point.0), span(|point| point.1))?;
-    let rounded = |value: f64, places: i32| {
-        ((value * 10f64.powi(places)).round() / 10f64.powi(places) + 0.0).to_string()
-    };
+    let rounded = |value: f64, places: i32| rounded(value, 10f64.powi(places)).to_string();
     chart
         .configure_mesh()
         .x_desc(axes.0)

@@ -8,7 +8,7 @@ use crate::algebra::median;
 
 pub(crate) const CORNERS: usize = 4;
 /// The radius of the wiped disc, as a share of the side. It holds a badge of a quarter of the picture.
-pub(crate) const WIPED: f32 = 0.3;
+const WIPED: f32 = 0.3;
 
 /// A pixel's centre, measured from one of the corners.
 pub(crate) fn from_corner(at: usize, side: usize, corner: usize) -> [f32; 2] {

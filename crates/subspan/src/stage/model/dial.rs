@@ -1,7 +1,7 @@
 //! The angle within a sector at which a frame shows a candidate. Its model knows only the sector.
 
 use super::index::{Index, parts};
-use super::views::plain_views;
+use super::views::{first_lane, plain_views};
 use crate::algebra::Matrix;
 use crate::algebra::lanes::LANES;
 use crate::algebra::single::{normalise, product};
@@ -40,8 +40,7 @@ pub(crate) fn angle(
             let rows = metric
                 .apply(lanes_as_rows(&edges(&plain_views(subjects, index.form).grey())), LANES);
             for (place, subject) in subjects.iter().enumerate() {
-                dial.edges
-                    .push_row(rows.row((place * LANES).div_ceil(subjects.len())).iter().copied());
+                dial.edges.push_row(rows.row(first_lane(place, subjects.len())).iter().copied());
                 dial.angles.push(subject.angle);
             }
         }

@@ -32,6 +32,10 @@ pub(crate) fn sectors(catalog: Catalog<'_>) -> usize {
     Sector::count(catalog.settings.turn)
 }
 
+pub(crate) fn sector_of(catalog: Catalog<'_>, candidate: usize) -> Sector {
+    Sector::of(catalog.settings.turn, candidate % sectors(catalog))
+}
+
 /// The candidates of some identities.
 pub(crate) fn candidates(
     catalog: Catalog<'_>,
@@ -121,7 +125,7 @@ impl Index {
 /// A candidate's identity, with the samples that are used, and its sector.
 pub(super) fn parts(catalog: Catalog<'_>, candidate: usize) -> Result<(Arc<Identity>, Sector)> {
     let identity = catalog.identity(candidate / sectors(catalog), SAMPLES_USED)?;
-    Ok((identity, Sector::of(catalog.settings.turn, candidate % sectors(catalog))))
+    Ok((identity, sector_of(catalog, candidate)))
 }
 
 fn summary(

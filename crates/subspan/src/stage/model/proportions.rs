@@ -39,11 +39,7 @@ impl Proportions {
             () if size.width == size.height => SQUARE_WEIGHT,
             () => 1.0,
         };
-        Self {
-            aspect: (width / height).ln(),
-            variance: (width.powi(-2) + height.powi(-2)) / 6.0,
-            weight,
-        }
+        Self { aspect: size.aspect(), variance: (width.powi(-2) + height.powi(-2)) / 6.0, weight }
     }
 
     /// 0 for equal proportions, and negative for others.

@@ -23,7 +23,7 @@ pub(super) fn finer(form: Form) -> Form {
 impl Subject {
     pub fn upright(sample: &Sample, form: Form) -> Self {
         let fine = finer(form);
-        let aspect = (sample.native.width as f32 / sample.native.height as f32).ln();
+        let aspect = sample.native.aspect();
         let Some(mask) = sample.mask.as_ref().filter(|_| !form.is_stroke) else {
             return Self { light: fine.sample(sample), opacity: None, aspect, angle: 0.0 };
         };

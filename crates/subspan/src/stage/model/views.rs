@@ -130,7 +130,12 @@ pub(super) fn differ_only_in_light(catalog: Catalog<'_>) -> Result<bool> {
     Ok(median(differences).is_none_or(|usual| usual < POSED))
 }
 
-/// Subject `i` in lane `i · LANES / count`, with nothing done to it but shrinking.
+/// Where the run of lanes of one of `count` subjects starts.
+pub(super) fn first_lane(member: usize, count: usize) -> usize {
+    (member * LANES).div_ceil(count)
+}
+
+/// Each subject in its run of lanes, with nothing done to it but shrinking.
 pub(super) fn plain_views(subjects: &[Subject], form: Form) -> Stack {
     Group::new(subjects, form).plain(form)
 }
@@ -139,14 +144,13 @@ impl Group {
     fn new(members: &[Subject], form: Form) -> Self {
         let fine = finer(form);
         let by_lane = || (0..LANES).map(|lane| &members[lane * members.len() / LANES]);
-        let light = Stack::of(fine, by_lane().map(|subject| &subject.light[..]));
+        let mut light = Stack::of(fine, by_lane().map(|subject| &subject.light[..]));
         if members.iter().all(|subject| subject.opacity.is_none()) {
             return Self { count: members.len(), light: light.levelled(), opacity: None };
         }
         let opaque = vec![1.0; fine.side * fine.side];
         let opacities = by_lane().map(|subject| &subject.opacity.as_ref().unwrap_or(&opaque)[..]);
         // Pictures with no mask have no white either, and are taken to be as bright as a usual backdrop.
-        let mut light = light;
         let levelled = light.clone().levelled();
         for (lane, _) in by_lane().enumerate().filter(|(_, subject)| subject.opacity.is_none()) {
             light
@@ -163,7 +167,7 @@ impl Group {
     }
 
     fn first_lane(&self, member: usize) -> usize {
-        (member * LANES).div_ceil(self.count)
+        first_lane(member, self.count)
     }
 
     fn member(&self, lane: usize) -> usize {
