@@ -17,7 +17,7 @@ from scenes import grey, save, scene, small
 
 import subspan
 
-COMMANDS = "demo enroll identify compare evaluate list remove rename merge export"
+COMMANDS = "demo enroll identify calibrate compare evaluate list remove rename merge export"
 METHODS = ["auto", "hallucinate", "naive", "msm", "morphing"]
 
 

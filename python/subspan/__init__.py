@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from . import _native, morphing
 from ._answers import Answer, Match
+from ._calibration import Calibrated, Calibration
 from ._errors import (
     FileError,
     GalleryError,
@@ -37,6 +38,8 @@ __version__: str = _native.VERSION
 __all__ = [
     "Alignment",
     "Answer",
+    "Calibrated",
+    "Calibration",
     "Comparison",
     "Enrolled",
     "Entry",

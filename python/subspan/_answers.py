@@ -21,9 +21,11 @@ class Answer:
 
     Attributes:
         label: the best match if `confidence` is at least 1 - `false_accept`, and else None.
-        confidence: one minus the estimated chance that a stranger would do this well.
+        confidence: one minus the estimated chance that a stranger would do this well, or that
+            the next match is the right one.
         matches: best first; empty if the query is blank or too small.
-        reason: why there is no label.
+        reason: why there is no label. "ambiguous" means that the first matches fit, and that the
+            query cannot tell them apart.
         frames, frames_used: frames read, and those judged (equal ones count once).
         width, height: the frames' median size.
         note: something worth knowing, such as that the frames disagree.
@@ -37,7 +39,7 @@ class Answer:
     label: str | None
     confidence: float
     matches: list[Match]
-    reason: Literal["no_close_match", "too_small", "blank"] | None
+    reason: Literal["no_close_match", "ambiguous", "too_small", "blank"] | None
     frames: int
     frames_used: int
     width: int

@@ -1,21 +1,18 @@
 """Comparing two sets, and measuring the methods on your own data."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, Unpack
 
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._errors import InputError
-from ._gallery import labelled
-from ._images import Images, Path, items
-from ._keywords import SETTINGS_AND_READING, Kernel, Method, Reading, SettingsAndReading, split
+from ._groups import Data, native_data
+from ._images import Images, items
+from ._keywords import SETTINGS_AND_READING, Kernel, Method, SettingsAndReading, split
 from ._report import Report
 from ._scale import matrix
-
-Data: TypeAlias = Path | Iterable[Path] | Mapping[str, Images]
 
 
 @dataclass(frozen=True)
@@ -144,8 +141,8 @@ def evaluate(
     }
     settings, reading = split(how, SETTINGS_AND_READING)
     arguments = plan, reading, settings
-    asked = None if queries is None else _data(queries, how)
-    found, csv, page = _native.evaluate(_data(data, how), asked, arguments)
+    asked = None if queries is None else native_data(queries, how)
+    found, csv, page = _native.evaluate(native_data(data, how), asked, arguments)
     tables = {name: rows for name, rows in found.items() if name in csv}
     return Evaluation(
         found["experiment"], found["protocol"], tables, found["figures"], Report(page), csv
@@ -154,15 +151,3 @@ def evaluate(
 
 def _names(choices: Iterable[object]) -> list[str]:
     return [choices] if isinstance(choices, str) else [str(choice) for choice in choices]
-
-
-def _data(data: Data, how: Reading) -> tuple[tuple[str, list[str]] | None, list[Any]]:
-    if isinstance(data, Mapping):
-        return None, list(labelled(data, how))
-    paths = (
-        [os.fspath(data)]
-        if isinstance(data, str | os.PathLike)
-        else [os.fspath(path) for path in data]
-    )
-    are_folders = all(os.path.isdir(path) for path in paths)
-    return ("identity per folder" if are_folders else "identities in manifests", paths), []

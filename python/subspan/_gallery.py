@@ -3,7 +3,7 @@
 import itertools
 import os
 import pathlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self, TypeVar, Unpack
 
 import numpy as np
@@ -11,9 +11,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._answers import Answer, Match
-from ._errors import InputError
+from ._calibration import Calibrated, Calibration
+from ._errors import InputError, warn
+from ._groups import Data, Labelled, as_label, labelled, native_data
 from ._images import Images, Item, Path, floats, items
-from ._keywords import ASKING, Asking, Reading, Settings, reading, settings, split
+from ._keywords import (
+    ASKING,
+    CALIBRATING,
+    Asking,
+    Calibrating,
+    Reading,
+    Settings,
+    reading,
+    settings,
+    split,
+)
 from ._report import Report
 from ._subspace import Subspace
 
@@ -112,7 +124,7 @@ class Gallery:
 
     def enroll_many(
         self,
-        identities: Mapping[str, Images] | Iterable[tuple[str, Images]],
+        identities: Labelled,
         *,
         dry_run: bool = False,
         **how: Unpack[Reading],
@@ -121,23 +133,26 @@ class Gallery:
 
         With `dry_run`, everything is read and counted as if the gallery were empty.
         """
-        return Enrolled(
-            **self._native.enroll(_batches(labelled(identities, how)), reading(how), dry_run)
-        )
+        return _enrolled(*self._enroll_many(identities, dry_run, how))
+
+    def _enroll_many(
+        self, identities: Labelled, dry_run: bool, how: Reading
+    ) -> tuple[dict[str, int], list[str]]:
+        return self._native.enroll(_batches(labelled(identities, how)), reading(how), dry_run)
 
     def enroll_folder(
         self, folder: Path, *, each: bool = False, dry_run: bool = False, **how: Unpack[Reading]
     ) -> Enrolled:
         """Enrols one identity for each sub-folder, or with `each` for each file."""
         layout = "identity per file" if each else "identity per folder", [os.fspath(folder)]
-        return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
+        return _enrolled(*self._native.enroll_files(layout, reading(how), dry_run))
 
     def enroll_manifest(
         self, *tables: Path, dry_run: bool = False, **how: Unpack[Reading]
     ) -> Enrolled:
         """Enrols the rows of CSV tables with a path, a label and perhaps a box."""
         layout = "identities in manifests", [os.fspath(table) for table in tables]
-        return Enrolled(**self._native.enroll_files(layout, reading(how), dry_run))
+        return _enrolled(*self._native.enroll_files(layout, reading(how), dry_run))
 
     def identify(
         self, frames: Images, *, box: ArrayLike | None = None, **how: Unpack[Asking]
@@ -147,8 +162,8 @@ class Gallery:
         `box` is (x, y, width, height) in a whole picture, or one such for each frame. That is
         better than a crop: if the box is a little off, what lies just outside it is used.
 
-        Keywords: `top`, `false_accept`, `slack`, `method`, `exhaustive`, `channels`, `layout`; and
-        for the papers' methods `kernel`, `rank` and `center`.
+        Keywords: `top`, `false_accept`, `among`, `slack`, `method`, `exhaustive`, `channels`,
+        `layout`; and for the papers' methods `kernel`, `rank` and `center`.
         """
         found = self._native.identify([_query(frames, how)], _boxes(box), split(how, ASKING))
         return self._answers(found)[0]
@@ -204,18 +219,61 @@ class Gallery:
             raise InputError("an answer that was pickled has lost its pictures; ask again here")
         return Report(self._native.report(title, [each for each in evidence if each]))
 
+    def calibrate(
+        self,
+        crops: Data | None = None,
+        *,
+        tracks: Iterable[tuple[str, Images]] = (),
+        dry_run: bool = False,
+        **how: Unpack[Calibrating],
+    ) -> Calibrated:
+        """Sets the bar for a name from your own crops, and saves it in the gallery.
+
+        Use crops like those that you will ask about, and none that are enrolled. A label that is
+        not enrolled marks strangers, which help but are not needed.
+
+        Args:
+            crops: a folder with a sub-folder for each label, manifests, or `{label: images}`. Each
+                picture is a query; an inner folder or a video is a track.
+            tracks: (label, frames) pairs, each of which is one query.
+            dry_run: measure, but save nothing.
+            false_accept: also save this rate, as the gallery's default.
+        """
+        data = native_data({} if crops is None else crops, how)
+        found, page = self._native.calibrate(
+            data, list(labelled(tracks, how)), split(how, CALIBRATING), dry_run
+        )
+        for warning in found["warnings"]:
+            warn(warning)
+        return Calibrated(
+            Calibration._of(found["calibration"]),
+            found["summary"],
+            found["trade_off"],
+            Report(page),
+        )
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """What `calibrate` has saved. It stays when identities are added, and in copies."""
+        saved = self._native.calibration()
+        return None if saved is None else Calibration._of(saved)
+
+    def clear_calibration(self) -> None:
+        """Goes back to the default bar and false-accept rate."""
+        self._native.clear_calibration()
+
     def remove(self, *labels: str) -> None:
         """Removes identities. Neither their labels nor their pixels stay in the file."""
-        self._native.remove([_label(label) for label in labels])
+        self._native.remove([as_label(label) for label in labels])
 
     def rename(self, old: str, new: str) -> None:
         """Gives an identity a label that no other has."""
-        self._native.rename(_label(old), _label(new))
+        self._native.rename(as_label(old), as_label(new))
 
     def merge(self, *others: "Gallery | Path") -> Enrolled:
         """Adds other galleries with the same settings, as if their pictures were enrolled here."""
         opened = [other if isinstance(other, Gallery) else Gallery.open(other) for other in others]
-        return Enrolled(**self._native.merge([other._native for other in opened]))
+        return _enrolled(*self._native.merge([other._native for other in opened]))
 
     def export(
         self,
@@ -227,17 +285,17 @@ class Gallery:
     ) -> int:
         """Writes pictures, or with `bases` .npy subspaces, to a new folder. Returns how many."""
         fitting = {"rank": rank, "center": center} if bases else None
-        return self._native.export(os.fspath(folder), [_label(label) for label in labels], fitting)[
-            "files"
-        ]
+        return self._native.export(
+            os.fspath(folder), [as_label(label) for label in labels], fitting
+        )["files"]
 
     def pictures(self, label: str) -> list[NDArray[np.float32]]:
         """The stored copies of an identity's pictures, each (h, w) or (h, w, 3)."""
-        return self._native.pictures(_label(label))
+        return self._native.pictures(as_label(label))
 
     def subspace(self, label: str, *, rank: int | None = None, center: bool = False) -> Subspace:
         """An identity's imported basis, or one fitted to its pictures."""
-        return Subspace(self._native.basis(_label(label), {"rank": rank, "center": center}))
+        return Subspace(self._native.basis(as_label(label), {"rank": rank, "center": center}))
 
     @property
     def entries(self) -> list[Entry]:
@@ -267,20 +325,10 @@ class Gallery:
         return f"<subspan.Gallery of {count} {'identity' if count == 1 else 'identities'} {place}>"
 
 
-def labelled(
-    identities: Mapping[str, Images] | Iterable[tuple[str, Images]], how: Reading
-) -> Iterator[tuple[str, list[Item]]]:
-    """The native groups of some labelled images."""
-    if isinstance(identities, str | os.PathLike):
-        raise InputError("identities are {label: images}; for a folder, use enroll_folder")
-    for label, images in identities.items() if isinstance(identities, Mapping) else identities:
-        yield _label(label), items(images, how)
-
-
-def _label(label: object) -> str:
-    if not isinstance(label, str):
-        raise InputError(f"the label is {label!r}, but must be a str")
-    return label
+def _enrolled(counts: dict[str, int], warnings: list[str]) -> Enrolled:
+    for warning in warnings:
+        warn(warning)
+    return Enrolled(**counts)
 
 
 def _boxes(box: ArrayLike | None) -> list[list[float]]:

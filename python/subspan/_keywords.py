@@ -1,6 +1,6 @@
 """The keyword arguments that many calls share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from ._errors import InputError
@@ -38,25 +38,34 @@ class Reading(TypedDict, total=False):
     on_error: Literal["raise", "warn"]
 
 
-class Asking(Reading, total=False):
-    """How queries are answered, and read.
+class Calibrating(Reading, total=False):
+    """How queries are compared, and read.
 
     method: "auto" (the default), "hallucinate", "naive", "msm" or "morphing".
-    top: how many matches to give.
-    false_accept: the share of strangers that may be given a name.
+    false_accept: the share of strangers that may be given a name; 0.05, unless one was saved.
     slack: how far a crop may be off, as a share of its side; 0 takes crops as they are.
     exhaustive: score every identity in full, even in a large gallery.
     kernel, rank, center: for the papers' methods, as on the command line.
     """
 
     method: Method
-    top: int
-    false_accept: float
+    false_accept: float | None
     slack: float | None
     exhaustive: bool
     kernel: Kernel
     rank: int | None
     center: bool
+
+
+class Asking(Calibrating, total=False):
+    """The same, and what an answer holds.
+
+    top: how many matches to give.
+    among: the label, or labels, that may be named. The others still count as rivals.
+    """
+
+    top: int
+    among: str | Iterable[str] | None
 
 
 _READING = Reading.__optional_keys__
@@ -68,7 +77,7 @@ def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, 
     for name, choices in (("channels", ("rgb", "bgr")), ("on_error", ("raise", "warn"))):
         if keywords.get(name, choices[0]) not in choices:
             raise InputError(f"{name} is {keywords.get(name)!r}, but must be one of {choices}")
-    exclude = keywords.get("exclude", ())
+    exclude, among = keywords.get("exclude", ()), keywords.get("among")
     return {
         "exclude": [exclude] if isinstance(exclude, str) else exclude,
         "keep_all": keywords.get("keep_all", False),
@@ -77,6 +86,7 @@ def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, 
         "origin": keywords.get("origin"),
         "shape": keywords.get("shape"),
         "order": keywords.get("order"),
+        "among": None if among is None else _labels(among),
         "tolerant": keywords.get("on_error") == "warn",
     }
 
@@ -106,12 +116,15 @@ class SettingsAndReading(Settings, Reading, total=False):
 
 
 ASKING = Asking.__optional_keys__
+CALIBRATING = Calibrating.__optional_keys__
 SETTINGS_AND_READING = SettingsAndReading.__optional_keys__
 
 
 def split(keywords: Reading, allowed: frozenset[str]) -> tuple[dict[str, object], dict[str, Any]]:
     """The keywords that are not about reading, and the native reader's arguments."""
-    own = {name: value for name, value in keywords.items() if name not in _READING}
+    own = {
+        name: value for name, value in keywords.items() if name not in _READING and name != "among"
+    }
     return own, reading(keywords, allowed)
 
 
@@ -124,3 +137,10 @@ def settings(keywords: Settings) -> Settings:
 def _check_names(keywords: Mapping[str, object], allowed: frozenset[str]) -> None:
     if unknown := keywords.keys() - allowed:
         raise TypeError(f"unexpected keyword {min(unknown)!r}; the choices are {sorted(allowed)}")
+
+
+def _labels(among: Any) -> list[str]:
+    labels = list(among) if isinstance(among, Iterable) and not isinstance(among, str) else [among]
+    if not all(isinstance(label, str) for label in labels):
+        raise InputError(f"among is {among!r}, but must be a label or some labels")
+    return labels

@@ -98,7 +98,8 @@ def _enroll(
 ) -> tuple[bytes, Messages]:
     shard = Gallery(**settings)
     with holding_messages() as messages:
-        shard.enroll_many(identities, **how)
+        # What concerns the gallery as a whole is said once, by the merge.
+        shard._enroll_many(identities, False, how)
     return shard.to_bytes(), messages
 
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use subspan::input::{BasisLayout, Columns, Origin, PixelOrder, ReadOptions, Reader};
-use subspan::{Method, Settings, Shape};
+use subspan::{Among, Method, Settings, Shape};
 
 use crate::usage;
 
@@ -50,6 +50,12 @@ pub struct Reading {
 
 impl Reading {
     pub fn reader(self, settings: Settings) -> anyhow::Result<Reader> {
+        self.reader_among(settings, &[])
+    }
+
+    /// Its queries may be given only these `labels`, if there are any.
+    pub fn reader_among(self, settings: Settings, labels: &[String]) -> anyhow::Result<Reader> {
+        let among = (!labels.is_empty()).then(|| Among::new(labels)).transpose().map_err(usage)?;
         let Self { exclude, keep_all, nested, columns, origin, shape, order } = self;
         Reader::new(
             settings,
@@ -60,6 +66,7 @@ impl Reading {
                 layout: BasisLayout { shape, order },
                 columns: columns.unwrap_or_default(),
                 origin,
+                among,
                 ..ReadOptions::default()
             },
         )

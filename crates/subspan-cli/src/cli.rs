@@ -3,7 +3,8 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    compare::Compare, edit, enroll::Enroll, evaluate::Evaluate, identify::Identify,
+    calibrate::Calibrate, compare::Compare, edit, enroll::Enroll, evaluate::Evaluate,
+    identify::Identify,
 };
 use crate::demo::Demo;
 use crate::terminal::Terminal;
@@ -40,6 +41,7 @@ pub enum Command {
     #[command(alias = "enrol")]
     Enroll(Enroll),
     Identify(Identify),
+    Calibrate(Calibrate),
     Compare(Compare),
     Evaluate(Evaluate),
     List(edit::List),
@@ -62,6 +64,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> anyhow::Result<()> {
         Command::Demo(demo) => demo.run(terminal),
         Command::Enroll(enroll) => enroll.run(terminal),
         Command::Identify(identify) => identify.run(terminal, None),
+        Command::Calibrate(calibrate) => calibrate.run(terminal),
         Command::Compare(compare) => compare.run(terminal),
         Command::Evaluate(evaluate) => evaluate.run(terminal),
         Command::List(list) => list.run(terminal),

@@ -54,6 +54,17 @@ impl Section for Asking {
     }
 }
 
+pub struct Calibrating;
+
+impl Section for Calibrating {
+    type Of = Options;
+    const HEADING: &str = "As identify will be asked";
+
+    fn has(name: &str) -> bool {
+        ["method", "slack", "exhaustive"].contains(&name)
+    }
+}
+
 /// The flags of one section that the user gave.
 pub struct Flags<S>(Vec<(&'static str, String)>, PhantomData<S>);
 

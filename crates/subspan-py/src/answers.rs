@@ -38,6 +38,14 @@ struct Details(
     Evidence,
 );
 
+#[pymethods]
+impl Evidence {
+    /// What the confidence was made of, for the script that fits the prior.
+    fn terms(&self) -> Vec<(&'static str, f32)> {
+        self.outcome.as_ref().map_or(Vec::new(), |(_, answer)| answer.terms().to_vec())
+    }
+}
+
 impl Evidence {
     /// A query that failed raises its error, unless `tolerant`.
     pub fn fields(self, py: Python<'_>, tolerant: bool) -> PyResult<AnswerFields> {

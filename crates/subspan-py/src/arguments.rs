@@ -10,8 +10,8 @@ use subspan::choices::Choices;
 use subspan::cross_scale::{Shrinking, ToSubspace};
 use subspan::input::{BasisLayout, Columns, Group, Location, ReadOptions, Reader, Source};
 use subspan::{
-    Channels, Error, Kernel, Matrix, Options, Picture, Region, Result, Settings, Shape, Size,
-    Subspace, Values,
+    Among, Channels, Error, Kernel, Matrix, Options, Picture, Region, Result, Settings, Shape,
+    Size, Subspace, Values,
 };
 
 /// Keywords as text, for the library to parse. Those that are None are left at their defaults.
@@ -44,7 +44,11 @@ impl Keywords {
     }
 
     pub fn options(&self) -> Result<Options> {
-        let options = Options::default().with(self.0.clone())?;
+        self.options_over(Options::default())
+    }
+
+    pub fn options_over(&self, base: Options) -> Result<Options> {
+        let options = base.with(self.0.clone())?;
         options.check().map(|()| options)
     }
 }
@@ -59,6 +63,7 @@ pub struct ReadingArgument {
     origin: Option<i64>,
     shape: Option<Vec<usize>>,
     order: Option<String>,
+    among: Option<Vec<String>>,
     pub tolerant: bool,
     /// Set for the later batches of one call, which should not repeat what the first said of framing.
     #[pyo3(default)]
@@ -79,6 +84,7 @@ impl ReadingArgument {
                 layout,
                 columns,
                 origin: self.origin.map(|origin| origin.to_string().parse()).transpose()?,
+                among: self.among.as_ref().map(Among::new).transpose()?,
                 ..ReadOptions::default()
             },
         )

@@ -97,7 +97,7 @@ impl PlanArgument {
 }
 
 /// Labelled pictures: files to be sorted into groups, and groups.
-type Data<'py> = (Option<Layout>, Vec<GroupArgument<'py>>);
+pub type Data<'py> = (Option<Layout>, Vec<GroupArgument<'py>>);
 
 /// Returns the evaluation as data, each table as CSV, and the page.
 #[pyfunction]

@@ -13,8 +13,12 @@ use subspan::{Identity, Options, Result};
 use crate::answers::{AnswerFields, Evidence};
 use crate::arguments::{GroupArgument, Groups, Keywords, Layout, ReadingArgument, with_boxes};
 use crate::call::{plain, run, settle};
+use crate::experiments::Data;
 use crate::page::Page;
 use crate::subspaces::basis_array;
+
+/// What a change did, and the warnings about it.
+type Changed<'py> = (Bound<'py, PyAny>, Vec<String>);
 
 /// The lock is taken only while the GIL is released, so the two cannot deadlock.
 #[pyclass(frozen, module = "subspan._native")]
@@ -41,15 +45,15 @@ impl Gallery {
         py: Python<'py>,
         identities: Vec<(String, Identity)>,
         dry_run: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let enrolled = run(py, || {
-            if dry_run {
-                subspan::Gallery::new().enroll_many(identities)
-            } else {
-                self.write().enroll_many(identities)
-            }
+    ) -> PyResult<Changed<'py>> {
+        let (enrolled, warnings) = run(py, || {
+            let enroll = |gallery: &mut subspan::Gallery| {
+                let enrolled = gallery.enroll_many(identities)?;
+                Ok((enrolled, gallery.warnings_after(&enrolled)?))
+            };
+            if dry_run { enroll(&mut subspan::Gallery::new()) } else { enroll(&mut self.write()) }
         })?;
-        plain(py, &enrolled)
+        Ok((plain(py, &enrolled)?, warnings))
     }
 
     fn ask(
@@ -65,7 +69,8 @@ impl Gallery {
         + Send,
     ) -> PyResult<Vec<AnswerFields>> {
         let (found, mut log) = run(py, || {
-            let (gallery, options, mut found) = (self.read(), options.options()?, Vec::new());
+            let (gallery, mut found) = (self.read(), Vec::new());
+            let options = options.options_over(gallery.options()?)?;
             let reader = reading.reader(gallery.settings())?;
             ask(&reader, &gallery, &options, &mut |Asked { name, outcome, .. }| {
                 found.push(Evidence {
@@ -162,7 +167,7 @@ impl Gallery {
         batches: &Bound<'py, PyAny>,
         reading: ReadingArgument,
         dry_run: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> PyResult<Changed<'py>> {
         let (py, mut identities) = (batches.py(), Vec::new());
         let reader = run(py, || reading.reader(self.read().settings()))?;
         for batch in batches.try_iter()? {
@@ -181,7 +186,7 @@ impl Gallery {
         layout: Layout,
         reading: ReadingArgument,
         dry_run: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> PyResult<Changed<'py>> {
         let (identities, log) = run(py, || {
             let reader = reading.reader(self.read().settings())?;
             Ok((reader.identities(&layout.groups(&reader)?)?, reader.take_log()))
@@ -227,6 +232,52 @@ impl Gallery {
         })
     }
 
+    /// Each of `tracks` is one query.
+    fn calibrate<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'py>,
+        tracks: Vec<GroupArgument<'py>>,
+        how: (Keywords, ReadingArgument),
+        dry_run: bool,
+    ) -> PyResult<(Bound<'py, PyAny>, Page)> {
+        let ((options, reading), layout) = (how, &data.0);
+        let (groups, tracks) = (Groups::borrow(&data.1)?, Groups::borrow(&tracks)?);
+        let (crops, log) = run(py, || {
+            let reader = reading.reader(self.read().settings())?;
+            let mut crops = reader.crops(&tracks.get()?)?;
+            crops
+                .iter_mut()
+                .flat_map(|track| &mut track.items)
+                .for_each(|item| item.track = Some(String::new()));
+            crops.extend(reader.crops(
+                &layout.as_ref().map_or_else(|| groups.get(), |layout| layout.groups(&reader))?,
+            )?);
+            Ok((crops, reader.take_log()))
+        })?;
+        settle(py, log, reading.tolerant)?;
+        let (calibrated, page) = run(py, || {
+            let saves_rate = options.has("false_accept");
+            let options = options.options_over(self.read().options()?)?;
+            let calibrated = if dry_run {
+                self.read().try_calibration(&crops, &options, saves_rate)?
+            } else {
+                self.write().calibrate(&crops, &options, saves_rate)?
+            };
+            let mut page = Report::new("Calibration");
+            page.add_calibration(&calibrated).map(|()| (calibrated, page))
+        })?;
+        Ok((plain(py, &calibrated)?, Page(page)))
+    }
+
+    fn calibration<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &run(py, || self.read().calibration())?)
+    }
+
+    fn clear_calibration(&self, py: Python<'_>) -> PyResult<()> {
+        run(py, || self.write().clear_calibration())
+    }
+
     fn remove(&self, py: Python<'_>, labels: Vec<String>) -> PyResult<()> {
         run(py, || self.write().remove(&labels))
     }
@@ -235,20 +286,22 @@ impl Gallery {
         run(py, || self.write().rename(old, new))
     }
 
-    fn merge<'py>(&self, py: Python<'py>, others: Vec<Py<Self>>) -> PyResult<Bound<'py, PyAny>> {
+    fn merge<'py>(&self, py: Python<'py>, others: Vec<Py<Self>>) -> PyResult<Changed<'py>> {
         // Locks are taken in the order of addresses, so that two merges cannot wait for each other.
         let mut all: Vec<&Self> = others.iter().map(Py::get).chain([self]).collect();
         all.sort_by_key(|gallery| std::ptr::from_ref(*gallery));
         all.dedup_by_key(|gallery| std::ptr::from_ref(*gallery));
-        let merged = run(py, || {
+        let (merged, warnings) = run(py, || {
             let (before, after) =
                 all.split_at(all.partition_point(|gallery| std::ptr::from_ref(*gallery) < self));
             let mut sources: Vec<_> = before.iter().map(|gallery| gallery.read()).collect();
             let mut target = self.write();
             sources.extend(after[1..].iter().map(|gallery| gallery.read()));
-            target.merge(&sources.iter().map(|source| &**source).collect::<Vec<_>>())
+            let merged =
+                target.merge(&sources.iter().map(|source| &**source).collect::<Vec<_>>())?;
+            Ok((merged, target.warnings_after(&merged)?))
         })?;
-        plain(py, &merged)
+        Ok((plain(py, &merged)?, warnings))
     }
 
     fn export<'py>(

@@ -8,6 +8,7 @@ use crate::digest::{Digest, digest_of};
 use crate::error::Result;
 use crate::frame::Settings;
 use crate::identity::{Entry, Identity};
+use crate::stage::decide::calibration::Calibration;
 
 /// Gallery-wide statistics come from this many identities, so that adding one rarely changes them.
 pub(crate) const COHORT: usize = 128;
@@ -23,6 +24,9 @@ pub(crate) trait Records: Sync {
     fn entries(&self) -> Result<Vec<Entry>>;
     /// An identity with at least its first `samples` samples.
     fn identity(&self, entry: &Entry, samples: usize) -> Result<Arc<Identity>>;
+    fn calibration(&self) -> Option<Calibration>;
+    /// The labels of each picture that more than one identity has.
+    fn shared_pictures(&self) -> Result<Vec<Vec<String>>>;
     /// Visits the intact derived values of one kind, with their keys.
     fn derived(&self, kind: &str, visit: &mut dyn FnMut(Digest, &[u8])) -> Result<()>;
 }
@@ -60,11 +64,12 @@ impl Roster {
         });
     }
 
+    pub fn place(&self, label: &str) -> Option<usize> {
+        self.entries.binary_search_by(|entry| entry.label.as_str().cmp(label)).ok()
+    }
+
     pub fn find(&self, label: &str) -> Option<&Entry> {
-        self.entries
-            .binary_search_by(|entry| entry.label.as_str().cmp(label))
-            .ok()
-            .map(|i| &self.entries[i])
+        self.place(label).map(|place| &self.entries[place])
     }
 }
 

@@ -43,6 +43,10 @@ pub enum Error {
     NoPictures,
     #[error("the gallery has no identities; enrol some first")]
     EmptyGallery,
+    #[error(
+        "none of the crops shows an enrolled identity; each needs the label that the gallery has for it"
+    )]
+    NoKnownCrops,
     #[error("the gallery has no identity {0:?}")]
     UnknownLabel(String),
     #[error("the gallery already has an identity {0:?}")]

@@ -1,12 +1,15 @@
 //! What is asked about: one frame, a track of frames, or a bare subspace.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::error::named;
+use crate::catalog::Catalog;
+use crate::error::{Error, Result, named};
 use crate::frame::{Frame, Purpose, Settings, THUMBNAIL_SIDE};
+use crate::identity::canonical_label;
 use crate::shape::Size;
 use crate::subspace::Subspace;
 
@@ -20,6 +23,7 @@ const PREVIEW_VALUES: usize = 5_200;
 
 /// Why a query has no name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reason {
     /// No identity matches well enough.
     NoCloseMatch,
@@ -27,6 +31,8 @@ pub enum Reason {
     TooSmall,
     /// Every frame is one flat colour.
     Blank,
+    /// Two or more identities fit, and the query cannot tell them apart.
+    Ambiguous,
 }
 
 named!(
@@ -34,7 +40,8 @@ named!(
     "the reason",
     NoCloseMatch = "no_close_match",
     TooSmall = "too_small",
-    Blank = "blank"
+    Blank = "blank",
+    Ambiguous = "ambiguous"
 );
 
 /// One thing to identify. Collect it from frames, or make it from a [`Subspace`].
@@ -43,8 +50,46 @@ pub struct Query {
     pub(crate) content: Content,
     pub(crate) frames_read: usize,
     pub(crate) size: Size,
-    /// If all its frames are [strokes](Frame::is_stroke) that are blank or too small as pictures: which.
-    pub(crate) only_strokes: Option<Reason>,
+    /// Set if all its frames are blank or too small as pictures. They may still be strokes or tiles.
+    pub(crate) flaw: Option<Reason>,
+    pub(crate) choice: Choice,
+}
+
+/// The labels that a query may be given. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Among(pub(crate) Arc<BTreeSet<String>>);
+
+/// Which of a gallery's identities a query may be.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choice {
+    pub among: Option<Among>,
+    /// An identity that is taken not to be enrolled, which makes a stranger of its own query.
+    pub without: Option<usize>,
+}
+
+impl Among {
+    /// At least one label.
+    pub fn new(labels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let labels = labels
+            .into_iter()
+            .map(|label| canonical_label(label.as_ref()))
+            .collect::<Result<BTreeSet<_>>>()?;
+        if labels.is_empty() {
+            return Err(Error::invalid("the number of labels to choose among", 0, "at least 1"));
+        }
+        Ok(Self(Arc::new(labels)))
+    }
+}
+
+impl Choice {
+    pub fn allows(&self, label: &str) -> bool {
+        self.among.as_ref().is_none_or(|among| among.0.contains(label))
+    }
+
+    /// Those that may be named, unless all may.
+    pub fn identities(&self, catalog: Catalog<'_>) -> Option<impl Iterator<Item = usize>> {
+        Some(self.among.as_ref()?.0.iter().filter_map(move |label| catalog.roster.place(label)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -71,12 +116,19 @@ impl Content {
 }
 
 impl Query {
-    /// The frames that are judged: distinct, not blank, and at most [`FRAMES_USED`].
+    /// The frames that are judged: distinct, not blank unless all are, and at most [`FRAMES_USED`].
     pub fn frames(&self) -> &[Frame] {
         match &self.content {
             Content::Frames { frames, .. } => frames,
             _ => &[],
         }
+    }
+
+    /// The query, to be given only one of these labels. The other identities still count as rivals,
+    /// so one label asks "is this that one?".
+    pub fn among(mut self, labels: &Among) -> Self {
+        self.choice.among = Some(labels.clone());
+        self
     }
 
     /// For each of [`frames`](Self::frames), how many frames of the track it stands for.
@@ -126,7 +178,7 @@ impl Query {
             },
             other => other.clone(),
         };
-        Self { content, ..*self }
+        Self { content, choice: self.choice.clone(), ..*self }
     }
 
     /// The query with at most `frames` frames, from all along its track.
@@ -162,7 +214,8 @@ impl From<Subspace> for Query {
         Self {
             size: subspace.shape().size,
             frames_read: 0,
-            only_strokes: None,
+            flaw: None,
+            choice: Choice::default(),
             content: Content::Basis(subspace),
         }
     }
@@ -214,7 +267,7 @@ impl Track {
     pub(crate) fn insert(&mut self, arrival: Arrival, frame: Frame) {
         self.read += 1;
         let size = frame.native_size();
-        match flaw(&frame).filter(|_| !frame.is_stroke()) {
+        match flaw(&frame).filter(|&reason| reason == Reason::TooSmall && !frame.is_stroke()) {
             Some(reason) => drop(self.unusable.get_or_insert((reason, size))),
             None => {
                 let hash =
@@ -268,9 +321,9 @@ impl Track {
         let mut kept: Vec<_> = self.kept.into_iter().collect();
         kept.sort_by_key(|(_, (arrival, _))| *arrival);
         // Among real pictures, a flat or tiny one is a failure, whatever its proportions.
-        let only_strokes =
+        let common_flaw =
             kept.iter().map(|(_, (_, frame))| flaw(frame)).reduce(|a, b| b.and(a)).flatten();
-        kept.retain(|(_, (_, frame))| only_strokes.is_some() || flaw(frame).is_none());
+        kept.retain(|(_, (_, frame))| common_flaw.is_some() || flaw(frame).is_none());
         let numbers = kept.iter().map(|(_, ((source, own), _))| source + own).collect();
         let (votes, frames): (Vec<f32>, Vec<Frame>) = kept
             .into_iter()
@@ -286,6 +339,12 @@ impl Track {
             let votes = votes.iter().map(|votes| votes / fewest).collect();
             (Content::Frames { frames, votes, numbers }, size)
         };
-        Query { content, frames_read: self.read, size, only_strokes }
+        Query {
+            content,
+            frames_read: self.read,
+            size,
+            flaw: common_flaw,
+            choice: Choice::default(),
+        }
     }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Look {
     brightness: f32,
     is_flat: bool,
     is_stroke: bool,
+    is_tile: bool,
+    is_grey: bool,
 }
 
 impl Look {
@@ -48,12 +50,28 @@ impl Look {
             brightness: mean(sampled.map(|value| f64::from(value.abs()))) as f32,
             is_flat: frame.is_flat(),
             is_stroke: frame.is_stroke(),
+            is_tile: frame.is_tile(),
+            is_grey: frame.shape().channels == 1,
         }
+    }
+
+    /// Whether it is one flat colour other than grey, which no failed exposure is.
+    pub fn is_coloured_tile(&self) -> bool {
+        self.is_tile && !self.is_grey
     }
 }
 
 /// For each picture, why it should be left out, if it should. `frame` fetches one by its place.
-pub(crate) fn screen(looks: &[Look], frame: impl Fn(usize) -> Frame) -> Vec<Option<LeftOut>> {
+///
+/// A set of flat pictures alone is a tile. A black, white or grey one needs `keeps_grey_tiles`.
+pub(crate) fn screen(
+    looks: &[Look],
+    keeps_grey_tiles: bool,
+    frame: impl Fn(usize) -> Frame,
+) -> Vec<Option<LeftOut>> {
+    if looks.iter().all(|look| look.is_coloured_tile() || look.is_tile && keeps_grey_tiles) {
+        return vec![None; looks.len()];
+    }
     let compared =
         || looks.iter().enumerate().filter(|(_, look)| look.is_compared && !look.is_flat);
     let usual_brightness = [8, 16].map(|bits| {

@@ -38,8 +38,10 @@ impl List {
             &entries.iter().map(row).collect::<Vec<_>>(),
         )?;
         let samples = counted(entries.iter().map(|entry| entry.samples).sum(), "sample");
+        let calibration =
+            gallery.calibration()?.map_or(String::new(), |saved| format!("; {saved}"));
         Ok(terminal.line(format_args!(
-            "{}, {samples}; {}",
+            "{}, {samples}; {}{calibration}",
             counted(entries.len(), "identity"),
             gallery.settings()
         ))?)
@@ -104,8 +106,9 @@ pub struct Merge {
 impl Merge {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let sources = self.sources.iter().map(Gallery::open).collect::<Result<Vec<_>, _>>()?;
-        let merged = Gallery::open_or_create(&self.gallery, sources[0].settings())?
-            .merge(&sources.iter().collect::<Vec<_>>())?;
+        let mut gallery = Gallery::open_or_create(&self.gallery, sources[0].settings())?;
+        let merged = gallery.merge(&sources.iter().collect::<Vec<_>>())?;
+        gallery.warnings_after(&merged)?.iter().for_each(|warning| terminal.warning(warning));
         Ok(terminal.result(
             &merged,
             format_args!("Merged {} into {}", describe(merged), self.gallery.display()),

@@ -84,6 +84,7 @@ impl Enroll {
             return preview(&identities, terminal);
         }
         let enrolled = gallery.enroll_many(identities)?;
+        gallery.warnings_after(&enrolled)?.iter().for_each(|warning| terminal.warning(warning));
         let mut summary = json!(enrolled);
         (summary["failed"], summary["skipped"]) =
             (json!(log.failures.len()), json!(log.skipped.len()));

@@ -166,7 +166,7 @@ fn named_table<'a>(evaluation: &'a Evaluation, name: &str) -> anyhow::Result<&'a
     })
 }
 
-fn print(table: &Table, is_whole: bool, terminal: &mut Terminal) -> std::io::Result<()> {
+pub fn print(table: &Table, is_whole: bool, terminal: &mut Terminal) -> std::io::Result<()> {
     const DETAIL_ROWS: usize = 5;
     let shown = if table.is_detail && !is_whole {
         table.rows.len().min(DETAIL_ROWS)

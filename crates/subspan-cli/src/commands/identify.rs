@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use subspan::input::{Asked, Group, Source};
 use subspan::report::Report;
-use subspan::{Answer, Gallery, Note, Options};
+use subspan::{Answer, Gallery, Note, Options, Reason};
 
 use super::groups_of;
 use crate::advice::{advised, explained};
@@ -16,13 +16,14 @@ use crate::flags::{Asking, Flags, Papers};
 use crate::terminal::Terminal;
 use crate::usage;
 
-/// Say which enrolled identity each query shows, or "unknown"
+/// Say which enrolled identity each query shows, "ambiguous" or "unknown"
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   subspan identify parts.subspan crop.png track7/ clip.mp4   three queries
   subspan identify parts.subspan --each crops/               one query for each file
   subspan identify parts.subspan line.mp4 --boxes mot.txt    one query for each track
+  subspan identify parts.subspan crop.png --among bolt       is this a bolt?
   subspan identify parts.subspan tracks/* --json --report answers.html")]
 pub struct Identify {
     /// The gallery file
@@ -42,6 +43,9 @@ pub struct Identify {
     /// Make one query of each track in tables, or of each row that has no track
     #[arg(long, value_name = "FILE.csv", num_args = 1.., conflicts_with_all = ["paths", "each", "boxes"])]
     manifest: Vec<PathBuf>,
+    /// Name only this identity; may be repeated. The others still count as rivals
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    among: Vec<String>,
     #[command(flatten)]
     report: ReportTo,
     #[command(flatten)]
@@ -62,22 +66,23 @@ struct Line<'a> {
 impl Identify {
     /// Answers also go into `page`, which the caller then saves.
     pub fn run(self, terminal: &mut Terminal, page: Option<&mut Report>) -> anyhow::Result<()> {
-        let options = self.papers.over(self.asking.over(Options::default())?)?;
-        options.check().map_err(usage)?;
-        let Options { method, false_accept, .. } = options;
+        let options = |usual| self.papers.over(self.asking.over(usual)?);
+        options(Options::default())?.check().map_err(usage)?;
         if self.boxes.is_some() && self.paths.len() > 1 {
             return Err(usage("--boxes goes with one video or one folder of frames"));
         }
         let mut own_page =
             self.report.checked()?.map(|path| (path, Report::new("What the queries show")));
+        let gallery = Gallery::open(&self.gallery)?;
+        let options = options(gallery.options()?)?;
+        let Options { method, false_accept, .. } = options;
         own_page.iter_mut().for_each(|(_, page)| {
             page.add_text(&format!(
                 "Gallery {}, method {method}, false-accept rate {false_accept}.",
                 self.gallery.display()
             ))
         });
-        let gallery = Gallery::open(&self.gallery)?;
-        let reader = self.reading.reader(gallery.settings())?;
+        let reader = self.reading.reader_among(gallery.settings(), &self.among)?;
         let groups = match () {
             () if self.each => {
                 groups_of(&self.paths, terminal, |folder| reader.query_per_file(folder))
@@ -165,6 +170,7 @@ impl Printer<'_> {
 fn row(name: String, answer: &Answer) -> Vec<String> {
     let verdict = match (&answer.label, answer.reason) {
         (Some(label), _) => label.clone(),
+        (None, Some(Reason::Ambiguous)) => "(ambiguous)".to_owned(),
         (None, Some(reason)) if answer.matches.is_empty() => {
             format!("(unknown: {})", reason.name().replace('_', " "))
         }

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod calibrate;
 pub mod compare;
 pub mod edit;
 pub mod enroll;

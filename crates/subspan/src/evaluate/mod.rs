@@ -7,11 +7,13 @@ mod morphing;
 mod output;
 mod separation;
 mod split;
+pub(crate) mod trade_off;
 
 pub use camera::{Camera, QuerySize};
 pub use output::{Cell, Curve, Evaluation, Figure, Strip, Table};
 #[cfg(feature = "report")]
 pub(crate) use separation::{LEANS, modes};
+pub(crate) use split::stated_queries;
 
 use crate::choices::Growing;
 use crate::error::{Error, Result, named};

@@ -191,7 +191,7 @@ fn by_track(subjects: &[Subject]) -> (Vec<Part<'_>>, String) {
 
 /// Each stated track, and each picture that is in none. Real crops that merely share a folder are
 /// asked about one by one, so judging them together would flatter.
-fn stated_queries(items: &[Item]) -> Vec<Vec<&Item>> {
+pub(crate) fn stated_queries(items: &[Item]) -> Vec<Vec<&Item>> {
     grouped(items, |item| item.track.as_deref().ok_or(std::ptr::from_ref(item)))
 }
 

@@ -29,6 +29,9 @@ pub(crate) const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
 
 pub(crate) const THUMBNAIL_SIDE: usize = 24;
 
+/// A thing this much longer than wide may shrink to a stroke. People and bottles do not.
+const THIN: f32 = 3.5;
+
 /// An opaque grey or RGB image in f32. Integer pixels are on the scale 0 to 255; floats keep theirs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
@@ -88,6 +91,11 @@ impl Frame {
 
     pub(crate) fn is_deep(&self) -> bool {
         self.sensor.bits > 8
+    }
+
+    /// The value that is most likely white. Floats run to 1 or to 255.
+    pub(crate) fn white(&self) -> f32 {
+        if self.is_deep() && range(&self.values).1 <= 1.0 { 1.0 } else { 255.0 }
     }
 
     /// The size and channels held.
@@ -218,6 +226,16 @@ impl Frame {
         }
     }
 
+    /// Whether it is one flat colour, and no bar of a glyph.
+    pub(crate) fn is_tile(&self) -> bool {
+        self.is_flat() && !self.is_thin() && (self.shape.channels > 1 || !self.is_stroke())
+    }
+
+    /// Whether it would be a stroke if it were shrunk.
+    pub(crate) fn is_thin(&self) -> bool {
+        self.aspect().abs() >= THIN.ln()
+    }
+
     /// The log of its width over its height.
     pub(crate) fn aspect(&self) -> f32 {
         self.native.aspect()
@@ -253,7 +271,7 @@ pub(crate) fn recoloured(values: Vec<f32>, from: usize, to: usize) -> Vec<f32> {
 }
 
 #[inline(always)]
-fn luma([r, g, b]: [f32; 3]) -> f32 {
+pub(crate) fn luma([r, g, b]: [f32; 3]) -> f32 {
     LUMA[0] * r + LUMA[1] * g + LUMA[2] * b
 }
 

@@ -1,6 +1,7 @@
 //! Asking a gallery, and what it answers.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -13,10 +14,13 @@ use crate::method::{self, Note, Ranking, Sighting};
 use crate::options::{Method, Options};
 use crate::query::{Content, Query, Reason};
 
-use crate::sample::Sample;
+use crate::stage::decide::Decision;
+use crate::stage::decide::calibration::Bar;
+use crate::stage::decide::terms::Terms;
 
-/// A thing this much longer than wide may shrink to a stroke. People and bottles do not.
-const THIN: f32 = 3.5;
+/// A query is taken inverted only if it then scores this much higher. Short of that, which way round
+/// it came may be all that tells two identities apart.
+const INVERTED_BY: f64 = 0.5;
 
 /// One identity, and how well it fits a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -37,7 +41,8 @@ pub struct Answer {
     /// Why there is no label.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    /// One minus the estimated chance that a stranger would match this well.
+    /// One minus the estimated chance that a stranger would match this well, or that the next best
+    /// identity is the right one, whichever is greater.
     pub confidence: f64,
     /// Frames read.
     pub frames: usize,
@@ -64,6 +69,16 @@ pub struct Answer {
     pub best_frame: Option<usize>,
     #[serde(skip)]
     pub(crate) found: Option<Sighting>,
+    #[serde(skip)]
+    terms: Option<Box<Terms>>,
+}
+
+impl Answer {
+    /// What the default method's confidence was made of, for `scripts/fit_prior.py`.
+    #[doc(hidden)]
+    pub fn terms(&self) -> &[(&'static str, f32)] {
+        self.terms.as_deref().map_or(&[], |terms| terms)
+    }
 }
 
 impl Gallery {
@@ -90,37 +105,63 @@ impl Gallery {
     ) -> Result<Vec<Result<Answer>>> {
         options.check()?;
         self.read(|catalog| {
-            if catalog.len() == 0 {
-                return Err(Error::EmptyGallery);
-            }
-            let queries: Vec<Cow<'_, Query>> =
-                queries.iter().map(|query| query.conformed(&self.settings)).collect();
-            let flaw = |query: &Query| match query.content {
-                Content::Unusable(reason) => Some(reason),
-                _ => query.only_strokes.filter(|_| options.method != Method::Auto),
+            let rankings = rank(catalog, queries, options)?.into_iter().zip(queries);
+            let answer = |(ranking, query): (Result<Option<Ranking>>, &Query)| {
+                Ok(ranking?.map_or_else(
+                    || unusable(query),
+                    |ranking| answer(catalog, query, ranking, options),
+                ))
             };
-            let usable: Vec<&Query> = queries
-                .iter()
-                .map(|query| &**query)
-                .filter(|query| flaw(query).is_none())
-                .collect();
-            let mut rankings = method::rank(catalog, &usable, options)?;
-            if self.settings.either_polarity {
-                prefer_inverted(catalog, &usable, options, &mut rankings)?;
-            }
-            let mut rankings = rankings.into_iter();
-            let answers = queries.iter().map(|query| match flaw(query) {
-                Some(reason) => Ok(unknown(query, reason)),
-                None => Ok(decide(
-                    catalog,
-                    query,
-                    rankings.next().expect("one ranking for each usable query")?,
-                    options,
-                )),
-            });
-            Ok(answers.collect())
+            Ok(rankings.map(answer).collect())
         })
     }
+
+    /// The default options, with the false-accept rate that [`calibrate`](Self::calibrate) saved, if it did.
+    pub fn options(&self) -> Result<Options> {
+        let usual = Options::default();
+        let saved = self.calibration()?.and_then(|calibration| calibration.false_accept);
+        Ok(Options { false_accept: saved.unwrap_or(usual.false_accept), ..usual })
+    }
+}
+
+/// Each query's ranking; `None` for one that is blank or too small.
+pub(super) fn rank(
+    catalog: Catalog<'_>,
+    queries: &[Query],
+    options: &Options,
+) -> Result<Vec<Result<Option<Ranking>>>> {
+    if catalog.len() == 0 {
+        return Err(Error::EmptyGallery);
+    }
+    let mut choices: Vec<_> =
+        queries.iter().filter_map(|query| query.choice.among.as_ref()).collect();
+    choices.dedup_by_key(|among| Arc::as_ptr(&among.0));
+    if let Some(label) = choices
+        .iter()
+        .flat_map(|among| among.0.iter())
+        .find(|label| catalog.roster.place(label).is_none())
+    {
+        return Err(Error::UnknownLabel(label.clone()));
+    }
+    let queries: Vec<Cow<'_, Query>> =
+        queries.iter().map(|query| query.conformed(&catalog.settings)).collect();
+    let is_usable = |query: &Query| match query.content {
+        Content::Unusable(_) => false,
+        _ => query.flaw.is_none() || options.method == Method::Auto,
+    };
+    let usable: Vec<&Query> =
+        queries.iter().map(|query| &**query).filter(|query| is_usable(query)).collect();
+    let mut rankings = method::rank(catalog, &usable, options)?;
+    if catalog.settings.either_polarity {
+        prefer_inverted(catalog, &usable, options, &mut rankings)?;
+    }
+    let mut rankings = rankings.into_iter();
+    let own = |query: &Cow<'_, Query>| {
+        let ranking =
+            is_usable(query).then(|| rankings.next().expect("one ranking for each usable query"));
+        Ok(ranking.transpose()?.filter(|ranking| !ranking.matches.is_empty()))
+    };
+    Ok(queries.iter().map(own).collect())
 }
 
 /// Asks again with light and dark exchanged, and keeps whichever way round matches better.
@@ -140,17 +181,22 @@ fn prefer_inverted(
         .collect();
     for (ranking, other) in rankings.iter_mut().zip(method::rank(catalog, &inverted, options)?) {
         if let (Ok(ranking), Ok(other)) = (ranking, other) {
-            if other.matches[0].score > ranking.matches[0].score {
+            let [given, inverted] = [&*ranking, &other].map(|ranking| ranking.best_score);
+            let margin = if options.method == Method::Auto { INVERTED_BY } else { 0.0 };
+            if inverted > given + margin {
                 *ranking = other;
             }
-            // A stranger has had two tries.
-            ranking.confidence *= ranking.confidence;
+            ranking.evidence = ranking.evidence.after_tries(2);
         }
     }
     Ok(())
 }
 
-fn unknown(query: &Query, reason: Reason) -> Answer {
+fn unusable(query: &Query) -> Answer {
+    let reason = match query.content {
+        Content::Unusable(reason) => reason,
+        _ => query.flaw.unwrap_or(Reason::NoCloseMatch),
+    };
     Answer {
         label: None,
         reason: Some(reason),
@@ -165,32 +211,23 @@ fn unknown(query: &Query, reason: Reason) -> Answer {
         angle: None,
         best_frame: None,
         found: None,
+        terms: None,
     }
 }
 
-fn decide(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Options) -> Answer {
-    // A flat or tiny frame means something only beside an identity that is a stroke too.
-    if let Some(reason) = query.only_strokes
-        && !catalog
-            .identity(ranking.matches[0].index, 1)
-            .is_ok_and(|winner| winner.samples().first().is_some_and(is_thin))
-    {
-        return unknown(query, reason);
-    }
-    let best = ranking.matches.iter().take(options.top);
-    let matches: Vec<Match> = best
+fn answer(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Options) -> Answer {
+    let matches: Vec<Match> = (ranking.matches.iter())
         .map(|scored| Match {
             label: catalog.entry(scored.index).label.clone(),
             score: scored.score,
         })
         .collect();
-    let label =
-        (ranking.confidence >= 1.0 - options.false_accept).then(|| matches[0].label.clone());
-    let reason = label.is_none().then_some(Reason::NoCloseMatch);
+    let bar = Bar::of(catalog.records.calibration(), options.method, query);
+    let Decision { confidence, reason } = ranking.evidence.decide(bar, options.false_accept);
     Answer {
-        label,
+        label: reason.is_none().then(|| matches[0].label.clone()),
         reason,
-        confidence: ranking.confidence,
+        confidence,
         matches,
         frames_used: query.frames().len(),
         note: ranking.note,
@@ -202,12 +239,7 @@ fn decide(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Optio
         angle: ranking.found.as_ref().map(|found| rounded(found.angle, 10.0)),
         best_frame: ranking.found.as_ref().and_then(|found| query.number(found.frame)),
         found: ranking.found,
-        ..unknown(query, Reason::NoCloseMatch)
+        terms: ranking.terms,
+        ..unusable(query)
     }
-}
-
-/// Whether a sample would be a stroke if it were shrunk.
-fn is_thin(sample: &Sample) -> bool {
-    let frame = sample.frame();
-    frame.is_stroke() || frame.aspect().abs() >= THIN.ln()
 }

@@ -1,6 +1,7 @@
 //! Changing a gallery. Each call is one transaction.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,6 +16,10 @@ use crate::parallel;
 use crate::sample::Sample;
 use crate::screen::{Look, screen};
 use crate::store::Edit;
+use crate::text::counted;
+
+/// A whole folder that was enrolled twice need not fill the screen.
+const SHARED_NAMED: usize = 5;
 
 /// What an enrolment or a merge changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -31,6 +36,36 @@ pub struct Enrolled {
     /// Pictures that [`Gallery::enroll`] left out. A reader names those that it leaves out in its log.
     #[serde(skip)]
     pub left_out: usize,
+    /// Pictures added that another identity has too. [`Gallery::shared_pictures`] says which.
+    #[serde(skip)]
+    pub shared: usize,
+}
+
+/// Pictures that several identities have. A query of one of them is ambiguous.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SharedPictures {
+    /// The identities.
+    pub labels: Vec<String>,
+    /// How many pictures all of them have.
+    pub pictures: usize,
+}
+
+impl fmt::Display for SharedPictures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.labels[..] {
+            [first, second] => write!(f, "{first:?} and {second:?}")?,
+            [first, second, others @ ..] => {
+                write!(f, "{first:?}, {second:?} and {} more", others.len())?
+            }
+            _ => {}
+        }
+        write!(
+            f,
+            " have {} in common, so a query of that will be ambiguous",
+            counted(self.pictures, "picture")
+        )
+    }
 }
 
 impl Gallery {
@@ -41,7 +76,7 @@ impl Gallery {
             Ok((Look::of(&frame, false), Sample::new(&frame, "")))
         })?;
         let looks: Vec<Look> = read.iter().map(|(look, _)| *look).collect();
-        let verdicts = screen(&looks, |place| read[place].1.frame());
+        let verdicts = screen(&looks, false, |place| read[place].1.frame());
         let kept = read.into_iter().zip(verdicts).filter(|(_, left_out)| left_out.is_none());
         let samples: Vec<Sample> = kept.map(|((_, sample), _)| sample).collect();
         if samples.is_empty() && !pictures.is_empty() {
@@ -111,6 +146,46 @@ impl Gallery {
             }
             Ok(enrolled)
         })
+    }
+
+    /// The identities that have the very same pictures. Those with most come first.
+    pub fn shared_pictures(&self) -> Result<Vec<SharedPictures>> {
+        let mut counts: BTreeMap<Vec<String>, usize> = BTreeMap::new();
+        for labels in self.read(|catalog| catalog.records.shared_pictures())? {
+            *counts.entry(labels).or_default() += 1;
+        }
+        let mut shared: Vec<_> = counts
+            .into_iter()
+            .map(|(labels, pictures)| SharedPictures { labels, pictures })
+            .collect();
+        shared.sort_by_key(|shared| std::cmp::Reverse(shared.pictures));
+        Ok(shared)
+    }
+
+    /// What a user should know of a change that has just been made, in sentences.
+    pub fn warnings_after(&self, change: &Enrolled) -> Result<Vec<String>> {
+        let shared = if change.shared > 0 { self.shared_pictures()? } else { Vec::new() };
+        let mut warnings: Vec<String> =
+            shared.iter().take(SHARED_NAMED).map(ToString::to_string).collect();
+        if shared.len() > SHARED_NAMED {
+            warnings.push(format!(
+                "{} more sets of identities have pictures in common",
+                shared.len() - SHARED_NAMED
+            ));
+        }
+        // Counting would read the whole list of identities for every picture that is added.
+        if change.new_identities > 0
+            && let Some(calibration) = self.store.read()?.calibration()
+        {
+            let (now, limit) = (self.count()?, 2 * calibration.identities);
+            if now >= limit && now.saturating_sub(change.new_identities) < limit {
+                warnings.push(format!(
+                    "the gallery was calibrated with {}, and now has {now}; calibrate it again",
+                    counted(calibration.identities, "identity")
+                ));
+            }
+        }
+        Ok(warnings)
     }
 
     /// Removes identities, or none if any is unknown. Neither their labels nor their pixels stay in the file.
@@ -184,6 +259,9 @@ fn add(
     enrolled.duplicates += given - samples.len();
     if samples.is_empty() {
         return old.map(drop).ok_or_else(|| Error::NoPictures.in_identity(&label));
+    }
+    for sample in &samples {
+        enrolled.shared += usize::from(edit.has_picture(sample.digest)?);
     }
     let added = Identity::Samples(samples);
     outline.extend(added.outline());

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::edit::copy_into;
 use super::{Enrolled, Gallery};
+use crate::catalog::Records;
 use crate::error::{Error, GalleryFault, Result};
 use crate::frame::Settings;
-use crate::store::{self, SqliteStore};
+use crate::store::{self, Edit, SqliteStore};
 
 impl Gallery {
     /// Opens a gallery file. Every later call uses the file that is then at `path`, so it may be replaced.
@@ -37,7 +38,7 @@ impl Gallery {
                 if !edit.entries()?.is_empty() {
                     return Err(taken());
                 }
-                copy_into(edit, source.records, self.path(), &mut Enrolled::default())
+                copy_whole(edit, source.records, self.path())
             })
         });
         // Opening it again undoes what was half written.
@@ -67,9 +68,7 @@ impl Gallery {
     /// The bytes of a gallery file with these identities, for sending to another process.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.read(|source| {
-            store::to_bytes(self.settings, |edit| {
-                copy_into(edit, source.records, self.path(), &mut Enrolled::default())
-            })
+            store::to_bytes(self.settings, |edit| copy_whole(edit, source.records, self.path()))
         })
     }
 
@@ -77,7 +76,13 @@ impl Gallery {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (settings, source) = store::from_bytes(bytes)?;
         let mut gallery = Self::with_settings(settings)?;
-        gallery.change(|edit| copy_into(edit, &source, None, &mut Enrolled::default()))?;
+        gallery.change(|edit| copy_whole(edit, &source, None))?;
         Ok(gallery)
     }
+}
+
+/// Fills an empty gallery with another's identities and calibration.
+fn copy_whole(edit: &mut dyn Edit, source: &dyn Records, path: Option<&Path>) -> Result<()> {
+    copy_into(edit, source, path, &mut Enrolled::default())?;
+    edit.set_calibration(source.calibration())
 }

@@ -1,6 +1,7 @@
 //! The public face: enrol identities, ask about queries, edit.
 
 mod answer;
+mod calibrate;
 mod edit;
 #[cfg(feature = "store")]
 mod file;
@@ -9,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use answer::{Answer, Match};
-pub use edit::Enrolled;
+pub use calibrate::Calibrated;
+pub use edit::{Enrolled, SharedPictures};
 
 use crate::cache::Cache;
 use crate::catalog::{Catalog, Roster};

@@ -26,6 +26,7 @@ use crate::error::{Error, Result};
 use crate::frame::{Picture, Region, Settings};
 // Users find these here, beside the reader. Nothing in this module uses them.
 pub use crate::jobs::{Asked, Exported, export};
+use crate::query::Among;
 pub use crate::screen::LeftOut;
 use crate::subspace::Subspace;
 
@@ -92,6 +93,8 @@ pub struct ReadOptions {
     pub columns: Columns,
     /// Whether tables count frames and pixels from 0 or from 1. By default each is read as its kind usually is.
     pub origin: Option<Origin>,
+    /// The labels that the queries which are read may be given; by default, all.
+    pub among: Option<Among>,
     #[doc(hidden)]
     pub growing: Growing,
 }

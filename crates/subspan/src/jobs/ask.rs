@@ -50,10 +50,10 @@ impl Reader {
             }
             Ok(())
         };
-        let mut batch = Batch::new(gallery, options, &mut in_order);
+        let mut batch = Batch::new(self, gallery, options, &mut in_order);
         self.ask_whole_files(groups, &mut batch)?;
         self.ask_rows(groups, &mut batch)?;
-        batch.finish(self)
+        batch.finish()
     }
 
     fn ask_whole_files(&self, groups: &[Group<'_>], batch: &mut Batch<'_>) -> Result<()> {

@@ -28,6 +28,7 @@ pub struct Asked {
 }
 
 pub(super) struct Batch<'a> {
+    reader: &'a Reader,
     gallery: &'a Gallery,
     options: &'a Options,
     /// Takes each answer, with the number that its query was given.
@@ -39,11 +40,20 @@ pub(super) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn new(
+        reader: &'a Reader,
         gallery: &'a Gallery,
         options: &'a Options,
         each: &'a mut dyn FnMut(usize, Asked) -> Result<()>,
     ) -> Self {
-        Self { gallery, options, each, waiting: Vec::new(), bytes: 0, habit: Habit::default() }
+        Self {
+            reader,
+            gallery,
+            options,
+            each,
+            waiting: Vec::new(),
+            bytes: 0,
+            habit: Habit::default(),
+        }
     }
 
     /// What its queries should be read for.
@@ -52,7 +62,10 @@ impl<'a> Batch<'a> {
     }
 
     /// Adds a query, and answers all that wait if that fills the batch.
-    pub fn push(&mut self, number: usize, name: String, query: Result<Query>) -> Result<()> {
+    pub fn push(&mut self, number: usize, name: String, mut query: Result<Query>) -> Result<()> {
+        if let Some(among) = &self.reader.options.among {
+            query = query.map(|query| query.among(among));
+        }
         self.bytes += query.iter().flat_map(Query::frames).map(Frame::bytes).sum::<usize>();
         self.waiting.push((number, name, query));
         if self.bytes >= BATCH_BYTES || self.waiting.len() >= BATCH_QUERIES {
@@ -72,9 +85,9 @@ impl<'a> Batch<'a> {
     }
 
     /// Answers the rest, and logs what the whole run has shown.
-    pub fn finish(mut self, reader: &Reader) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
         self.answer()?;
-        reader.log().warnings.extend(self.habit.warning());
+        self.reader.log().warnings.extend(self.habit.warning());
         Ok(())
     }
 

@@ -59,7 +59,7 @@ impl Reader {
             tracked: &tracked,
             boxes_left: HashMap::new(),
             open: HashMap::new(),
-            batch: Batch::new(gallery, options, each),
+            batch: Batch::new(self, gallery, options, each),
         };
         for tag in 0..tracked.detections.len() {
             *follower.boxes_left.entry(follower.key(tag)).or_default() += 1;
@@ -81,7 +81,7 @@ impl Reader {
                 missing.try_for_each(|(tag, error)| follower.miss(tag, error))?;
             }
         }
-        follower.batch.finish(self)
+        follower.batch.finish()
     }
 }
 

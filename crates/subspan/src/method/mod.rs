@@ -16,6 +16,8 @@ use crate::options::{Method, Options};
 use crate::query::Query;
 use crate::search::Scored;
 use crate::shape::Size;
+use crate::stage::decide::Evidence;
+use crate::stage::decide::terms::Terms;
 use crate::text::counted;
 
 /// Something worth knowing about an answer.
@@ -78,11 +80,30 @@ impl serde::Serialize for Note {
 /// A method's verdict on one query.
 #[derive(Debug)]
 pub(crate) struct Ranking {
-    /// At least `top` identities where there are so many, best first.
+    /// The `top` identities that may be named, best first.
     pub matches: Vec<Scored>,
-    pub confidence: f64,
+    /// The best score of all identities, including those that may not be named.
+    pub best_score: f64,
+    pub evidence: Evidence,
     pub note: Option<Note>,
     pub found: Option<Sighting>,
+    /// What the prior made the strength of, if nothing else had a part in it.
+    pub terms: Option<Box<Terms>>,
+}
+
+impl Ranking {
+    /// For a query that is of no use after all.
+    fn none() -> Self {
+        let evidence = Evidence { strength: f64::MIN, certainty: 0.0, strength_alone: None };
+        Self {
+            matches: Vec::new(),
+            best_score: f64::MIN,
+            evidence,
+            note: None,
+            found: None,
+            terms: None,
+        }
+    }
 }
 
 /// Where a query's best match lies, in the frame that shows it best.

@@ -1,25 +1,20 @@
 //! Ranks a gallery by one of the papers' similarities, and adds the "unknown" that they lack.
-//!
-//! The evidence for a match is its lead: the log of how much further away the next three identities
-//! are. It is compared with the leads that enrolled identities get when they are left out.
 
 use std::collections::BTreeMap;
 
 use super::similarity::{QueryKind, Similarities, Similarity};
 use super::{Ranker, Ranking};
-use crate::algebra::mean;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::identity::Identity;
 use crate::options::Options;
-use crate::query::{Content, Query};
-use crate::search::{Scored, best};
-use crate::stage::decide::LeadOfStrangers;
+use crate::query::{Choice, Content, Query};
+use crate::search::best;
+use crate::stage::decide::left_out::{LeadOfStrangers, RIVALS, lead, log_odds};
 
 /// Similarities held at once; larger batches are split.
 const SCORES_AT_ONCE: usize = 1 << 23;
-const RUNNERS_UP: usize = 3;
 const STRANGERS: usize = 48;
 /// Past this, more frames hardly change what a stranger's track looks like.
 const STRANGER_FRAMES: usize = 16;
@@ -53,22 +48,19 @@ impl Ranker for Paper {
             let stranger_kind = QueryKind { count: kind.count.min(STRANGER_FRAMES), ..kind };
             let key = (stranger_kind, options.method, options.kernel, options.rank, options.center);
             let strangers = catalog.cache.get_or_build(catalog.on_gallery(), key, || {
-                calibrate(self.0, catalog, stranger_kind, options)
+                leads_of_strangers(self.0, catalog, stranger_kind, options)
             })?;
             for positions in positions.chunks(1 + SCORES_AT_ONCE / catalog.len()) {
                 let batch: Vec<&Query> =
                     positions.iter().map(|&position| queries[position]).collect();
                 let Similarities { rows, note } = self.0(catalog, kind, &batch, options)?;
-                rankings.extend(positions.iter().copied().zip(rows.into_iter().map(|row| {
-                    let matches =
-                        best(row?.into_iter().enumerate(), options.top.max(1 + RUNNERS_UP));
-                    Ok(Ranking {
-                        confidence: strangers.confidence(lead(&matches)),
-                        matches,
+                for ((&position, query), row) in positions.iter().zip(batch).zip(rows) {
+                    let ranking = row.map(|row| Ranking {
                         note,
-                        found: None,
-                    })
-                })));
+                        ..ranking(catalog, &row, query, &strangers, options.top)
+                    });
+                    rankings.push((position, ranking));
+                }
             }
         }
         rankings.sort_by_key(|(position, _)| *position);
@@ -76,18 +68,33 @@ impl Ranker for Paper {
     }
 }
 
-fn lead(matches: &[Scored]) -> f64 {
-    // Similarities are computed in f32, so smaller distances are rounding.
-    let distance = |scored: &Scored| (1.0 - scored.score).max(1e-7).ln();
-    match matches {
-        [] | [_] => 0.0,
-        [first, others @ ..] => {
-            mean(others.iter().take(RUNNERS_UP).map(distance)) - distance(first)
-        }
+fn ranking(
+    catalog: Catalog<'_>,
+    similarities: &[f64],
+    query: &Query,
+    strangers: &LeadOfStrangers,
+    top: usize,
+) -> Ranking {
+    let enrolled = || {
+        similarities
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(index, _)| Some(*index) != query.choice.without)
+    };
+    let leaders = best(enrolled(), RIVALS + 2);
+    let matches = best(
+        enrolled().filter(|(index, _)| query.choice.allows(&catalog.entry(*index).label)),
+        top,
+    );
+    let mut evidence = strangers.evidence(&leaders);
+    if matches[0].index != leaders[0].index {
+        evidence = evidence.for_one_behind(log_odds(&leaders[0], &matches[0]));
     }
+    Ranking { matches, best_score: leaders[0].score, evidence, ..Ranking::none() }
 }
 
-fn calibrate(
+fn leads_of_strangers(
     similarities: Similarity,
     catalog: Catalog<'_>,
     kind: QueryKind,
@@ -110,16 +117,15 @@ fn calibrate(
             content,
             frames_read: kind.count,
             size: kind.shape.size,
-            only_strokes: None,
+            flaw: None,
+            choice: Choice::default(),
         });
     }
     let rows = similarities(catalog, kind, &strangers.iter().collect::<Vec<_>>(), options)?.rows;
     let leads = members.iter().zip(rows).filter_map(|(own, row)| {
-        let others = best(
-            row.ok()?.into_iter().enumerate().filter(|(index, _)| index != own),
-            1 + RUNNERS_UP,
-        );
-        (others.len() > 1).then(|| lead(&others))
+        let others =
+            best(row.ok()?.into_iter().enumerate().filter(|(index, _)| index != own), 1 + RIVALS);
+        (others.len() > 1).then(|| lead(&others[0], &others[1..]))
     });
     Ok(LeadOfStrangers::fit(leads))
 }

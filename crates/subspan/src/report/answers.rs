@@ -70,6 +70,7 @@ impl Report {
         }
         let verdict = match (&answer.label, answer.reason) {
             (Some(label), _) => label,
+            (None, Some(Reason::Ambiguous)) => "ambiguous",
             (None, Some(Reason::Blank)) => "unknown: blank",
             (None, Some(Reason::TooSmall)) => "unknown: too small",
             (None, _) => "unknown",

@@ -14,6 +14,7 @@ use crate::compare::{Comparison, Set};
 use crate::error::{Error, Result};
 use crate::evaluate::{Cell, Curve, Evaluation, Figure, LEANS, Strip, Table, modes};
 use crate::frame::Frame;
+use crate::gallery::Calibrated;
 use crate::method::cross_scale::Shrinking;
 use crate::options::Options;
 use crate::projection::Kernel;
@@ -164,6 +165,14 @@ impl Report {
                 .cloned()
                 .map(Block::Table),
         );
+        Ok(())
+    }
+
+    /// Adds what calibrating found.
+    pub fn add_calibration(&mut self, calibrated: &Calibrated) -> Result<()> {
+        self.blocks.push(Block::Sentences(calibrated.summary.clone()));
+        self.add_figure(&calibrated.figure)?;
+        self.blocks.push(Block::Table(calibrated.trade_off.clone()));
         Ok(())
     }
 

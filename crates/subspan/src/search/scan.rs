@@ -68,6 +68,23 @@ impl<'a> Cosines<'a> {
         Self { count, panels, peaks: peaks(panels, RUN) }
     }
 
+    /// The `count` largest of those that are wanted, best first.
+    pub fn nearest_of(&self, count: usize, is_wanted: impl Fn(&usize) -> bool) -> Vec<Scored> {
+        let nearest = self.nearest(count);
+        if nearest.iter().all(|found| is_wanted(&found.index)) {
+            return nearest;
+        }
+        self.nearest_among(count, (0..self.count).filter(is_wanted))
+    }
+
+    /// The `count` largest of some, best first.
+    pub fn nearest_among(&self, count: usize, indices: impl Iterator<Item = usize>) -> Vec<Scored> {
+        best(
+            indices.map(|index| (index, self.panels[index / LANES].0[index % LANES].into())),
+            count,
+        )
+    }
+
     /// The `count` largest, best first.
     pub fn nearest(&self, count: usize) -> Vec<Scored> {
         // The `count`-th of many peaks is a floor that little more than `count` values reach.

@@ -11,6 +11,13 @@ const DISSENT: f32 = 1.5;
 /// A frame that fits the favourite less than this share of the usual is spoilt, or of something else.
 const BELONGS_FROM: f32 = 0.6;
 
+/// A frame is foreign if it fits less than this share of what the better frames do, and by this much less.
+const FOREIGN_UNDER: f32 = 0.72;
+const FOREIGN_BY: f32 = 1.8;
+/// The frames disagree if this share dissents, or this share dissents or is foreign. One spoilt frame in four is not worth a note.
+const MOST_DISSENT: f32 = 0.2;
+const MOST_FOREIGN: f32 = 0.28;
+
 /// Every frame's scores against some candidates.
 #[derive(Clone)]
 pub(crate) struct ScoreTable {
@@ -41,7 +48,7 @@ pub(crate) fn total(scores: &Scores) -> f32 {
 }
 
 /// Where an identity is seen best.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Sight {
     pub frame: usize,
     pub cut: usize,
@@ -98,16 +105,34 @@ impl ScoreTable {
         Cow::Owned(merged)
     }
 
-    /// `weights` are those of the frames.
-    pub fn best_sight(&self, identity: usize, sectors: usize, weights: &[f32]) -> Sight {
+    /// Takes out an identity's rows.
+    pub fn remove(&mut self, identity: usize, sectors: usize) {
         let frames = self.forms.len();
-        let rows =
-            (0..self.candidates.len()).filter(|&row| self.candidates[row] / sectors == identity);
+        while let Some(row) =
+            self.candidates.iter().position(|candidate| candidate / sectors == identity)
+        {
+            self.candidates.remove(row);
+            self.scores.drain(row * frames..(row + 1) * frames);
+            self.cuts.drain(row * frames..(row + 1) * frames);
+        }
+    }
+
+    /// A row's score in each frame.
+    pub fn totals(&self, row: usize) -> impl Iterator<Item = f32> {
+        self.scores[row * self.forms.len()..][..self.forms.len()].iter().map(total)
+    }
+
+    /// `weights` are those of the frames. `None` if the identity was not scored.
+    pub fn best_sight(&self, identity: usize, sectors: usize, weights: &[f32]) -> Option<Sight> {
+        let frames = self.forms.len();
+        let rows = (0..self.candidates.len())
+            .take(self.judged)
+            .filter(|&row| self.candidates[row] / sectors == identity);
         let worth = |cell: &usize| weights[cell % frames] * total(&self.scores[*cell]);
         let cell = rows
             .flat_map(|row| row * frames..(row + 1) * frames)
             .max_by(|a, b| worth(a).total_cmp(&worth(b)));
-        cell.map_or(Sight::default(), |cell| Sight {
+        cell.map(|cell| Sight {
             frame: cell % frames,
             cut: self.cuts[cell].into(),
             candidate: self.candidates[cell / frames],
@@ -119,11 +144,11 @@ impl ScoreTable {
         values.zip(&self.votes).map(|(value, votes)| value * votes).sum()
     }
 
-    /// The value with half of the votes on either side.
-    fn median(&self, values: &[f32]) -> f32 {
+    /// The value with a share of the votes below it.
+    fn quantile(&self, values: &[f32], share: f32) -> f32 {
         let mut sorted: Vec<(f32, f32)> = values.iter().copied().zip(self.votes.clone()).collect();
         sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut left = self.votes.iter().sum::<f32>() / 2.0;
+        let mut left = self.votes.iter().sum::<f32>() * share;
         let middle = sorted.into_iter().find(|(_, votes)| {
             left -= votes;
             left < 0.0
@@ -150,7 +175,7 @@ impl ScoreTable {
             .min_by(|a, b| a.0.total_cmp(&b.0));
         let fits: Vec<f32> =
             favourite.iter().flat_map(|(_, scores)| scores.iter().map(total)).collect();
-        let usual = self.median(&fits).max(1e-6);
+        let usual = self.quantile(&fits, 0.5).max(1e-6);
         let behind = |frame: usize| (best[frame] - fits[frame]) / DISSENT;
         let mut weights: Vec<f32> = (0..frames)
             .map(|frame| {
@@ -166,10 +191,17 @@ impl ScoreTable {
                 scores.iter().zip(&weights).map(|(scores, weight)| weight * scores[cue]).sum()
             })
         };
-        let dissenters = self.weighed((0..frames).map(|frame| f32::from(behind(frame) > 1.0)));
+        let good = self.quantile(&fits, 0.8);
+        let dissents = |frame: usize| behind(frame) > 1.0;
+        let is_foreign = |frame: usize| fits[frame] < (FOREIGN_UNDER * good).min(good - FOREIGN_BY);
+        let share = |counts: &dyn Fn(usize) -> bool| {
+            self.weighed((0..frames).map(|frame| f32::from(counts(frame))))
+                / self.votes.iter().sum::<f32>()
+        };
         Joined {
             scores: by_identity().map(mean).collect(),
-            frames_disagree: 5.0 * dissenters >= 2.0 * self.votes.iter().sum::<f32>(),
+            frames_disagree: share(&dissents) >= MOST_DISSENT
+                || share(&|frame| dissents(frame) || is_foreign(frame)) >= MOST_FOREIGN,
             weights,
         }
     }

@@ -1,7 +1,7 @@
 //! The stages of the default method. Each knows nothing of those after it.
 //!
 //! ```text
-//! frames ─→ fit ─→ describe ─→ score ─→ join ─→ decide
+//! frames ─→ fit ─→ describe ─→ score ─→ join ─→ standings ─→ twins ─→ decide
 //!                                ↑
 //! samples → views → describe → model
 //! ```
@@ -12,6 +12,7 @@
 //! - A **cue** is one of four vectors that describe a picture.
 //! - A **view** is what a sample would look like to some small camera.
 //! - A **candidate** is an identity within one sector of angles. Unless things may turn, it has just one.
+//! - **Twins** are identities whose pictures are the same but for colour, brightness, proportions or a mark.
 //! - The **cohort** is the sample of identities that a gallery's statistics come from.
 
 pub(crate) mod decide;
@@ -20,3 +21,5 @@ pub(crate) mod fit;
 pub(crate) mod join;
 pub(crate) mod model;
 pub(crate) mod score;
+pub(crate) mod standings;
+pub(crate) mod twins;

@@ -1,6 +1,6 @@
 //! A gallery that lives only as long as the program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::{Edit, Store, refingerprint};
@@ -9,12 +9,17 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::identity::{Entry, Identity, Outline};
 
+use crate::stage::decide::calibration::Calibration;
+
 type Held = (Entry, Arc<Identity>);
 
 #[derive(Default)]
 pub(crate) struct MemoryStore {
     identities: BTreeMap<String, Held>,
     fingerprint: u64,
+    calibration: Option<Calibration>,
+    /// How many identities have each picture.
+    pictures: HashMap<Digest, usize>,
 }
 
 impl MemoryStore {
@@ -25,6 +30,22 @@ impl MemoryStore {
             old.as_ref().map(|held| &held.0),
             new.as_ref().map(|held| &held.0),
         );
+        let samples = |held: &Option<Held>| {
+            held.iter()
+                .flat_map(|(_, identity)| identity.samples())
+                .map(|sample| sample.digest)
+                .collect::<Vec<_>>()
+        };
+        let (before, after) = (samples(&old), samples(&new));
+        // Both are in order, and adding one picture to thousands should not touch them all.
+        for digest in after.iter().filter(|digest| before.binary_search(digest).is_err()) {
+            *self.pictures.entry(*digest).or_default() += 1;
+        }
+        for digest in before.iter().filter(|digest| after.binary_search(digest).is_err()) {
+            if *self.pictures.entry(*digest).and_modify(|count| *count -= 1).or_default() == 0 {
+                self.pictures.remove(digest);
+            }
+        }
         self.identities.extend(new.map(|held| (label, held)));
         old
     }
@@ -40,7 +61,11 @@ impl Store for MemoryStore {
     }
 
     fn edit(&mut self) -> Result<Box<dyn Edit + '_>> {
-        Ok(Box::new(MemoryEdit { store: self, undo: Vec::new() }))
+        Ok(Box::new(MemoryEdit {
+            next_calibration: self.calibration,
+            store: self,
+            undo: Vec::new(),
+        }))
     }
 
     fn compact(&mut self) -> Result<()> {
@@ -63,6 +88,22 @@ impl<S: std::ops::Deref<Target = MemoryStore> + Sync> Records for S {
             .ok_or_else(|| Error::UnknownLabel(entry.label.clone()))
     }
 
+    fn calibration(&self) -> Option<Calibration> {
+        self.calibration
+    }
+
+    fn shared_pictures(&self) -> Result<Vec<Vec<String>>> {
+        let mut labels: BTreeMap<Digest, Vec<String>> = BTreeMap::new();
+        for (label, (_, identity)) in &self.identities {
+            for sample in
+                identity.samples().iter().filter(|sample| self.pictures[&sample.digest] > 1)
+            {
+                labels.entry(sample.digest).or_default().push(label.clone());
+            }
+        }
+        Ok(labels.into_values().collect())
+    }
+
     fn derived(&self, _: &str, _: &mut dyn FnMut(Digest, &[u8])) -> Result<()> {
         Ok(())
     }
@@ -72,6 +113,7 @@ impl<S: std::ops::Deref<Target = MemoryStore> + Sync> Records for S {
 struct MemoryEdit<'a> {
     store: &'a mut MemoryStore,
     undo: Vec<(String, Option<Held>)>,
+    next_calibration: Option<Calibration>,
 }
 
 impl MemoryEdit<'_> {
@@ -119,12 +161,22 @@ impl Edit for MemoryEdit<'_> {
         Ok(())
     }
 
+    fn set_calibration(&mut self, calibration: Option<Calibration>) -> Result<()> {
+        self.next_calibration = calibration;
+        Ok(())
+    }
+
+    fn has_picture(&self, digest: Digest) -> Result<bool> {
+        Ok(self.pictures.contains_key(&digest))
+    }
+
     fn derived_store(&self) -> Option<&dyn Derived> {
         None
     }
 
     fn commit(mut self: Box<Self>) -> Result<()> {
         self.undo.clear();
+        self.store.calibration = self.next_calibration;
         Ok(())
     }
 }

@@ -9,8 +9,10 @@ pub(crate) use memory::MemoryStore;
 pub(crate) use sqlite::{SqliteStore, from_bytes, to_bytes};
 
 use crate::catalog::{Derived, Records};
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::identity::{Entry, Identity, Outline};
+use crate::stage::decide::calibration::Calibration;
 
 pub(crate) trait Store: Send + Sync {
     /// The present state, which does not change while the result lives.
@@ -31,6 +33,9 @@ pub(crate) trait Edit: Records {
     fn add(&mut self, old: Option<&Entry>, new: Entry, added: Identity) -> Result<()>;
     fn rename(&mut self, old: &Entry, new: Entry) -> Result<()>;
     fn delete(&mut self, old: &Entry) -> Result<()>;
+    fn set_calibration(&mut self, calibration: Option<Calibration>) -> Result<()>;
+    /// Whether any identity has this picture.
+    fn has_picture(&self, digest: Digest) -> Result<bool>;
     /// The place for derived data, if this store keeps any.
     fn derived_store(&self) -> Option<&dyn Derived>;
     fn commit(self: Box<Self>) -> Result<()>;

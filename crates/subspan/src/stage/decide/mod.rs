@@ -1,47 +1,81 @@
-//! Calibration: turns the evidence for a match into one minus the chance that a stranger has as much.
+//! The one place where evidence becomes a confidence and a reason, for every method.
+//!
+//! A name needs two things: that the query is no stranger, and that it is this identity and not the
+//! next. A method states both as log odds, the gallery's calibration corrects the first, and the
+//! weaker of the two gives the confidence.
 
-pub(crate) mod evidence;
+pub(crate) mod calibration;
+pub(crate) mod left_out;
+mod prior;
+pub(crate) mod terms;
 
-use crate::cache::Cached;
+use calibration::Bar;
 
-/// The leads that strangers get, modelled as exponential with an uncertain mean.
+use crate::query::Reason;
+
+/// The log of 19 to 1: the strength that one stranger in twenty reaches.
+pub(crate) const USUAL_BAR: f64 = 2.944_438_979_166_44;
+
+/// What speaks for a query's best match.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Evidence {
+    /// The log odds against a stranger matching this well.
+    pub strength: f64,
+    /// The log odds that it is this identity, and not one of those that come close.
+    pub certainty: f64,
+    /// The strength that it would have if those were not enrolled. `None` if none comes close.
+    pub strength_alone: Option<f64>,
+}
+
+/// A confidence, and why it is not enough for a name, if it is not.
+pub(crate) struct Decision {
+    pub confidence: f64,
+    pub reason: Option<Reason>,
+}
+
+impl Evidence {
+    /// The evidence of the best of so many separate tries, each of which a stranger could have passed.
+    pub fn after_tries(self, tries: usize) -> Self {
+        let less = |strength: f64| strength - (tries as f64).ln();
+        Self {
+            strength: less(self.strength),
+            strength_alone: self.strength_alone.map(less),
+            ..self
+        }
+    }
+
+    /// The evidence for another identity, which is behind this one by the log odds `behind`.
+    pub fn for_one_behind(self, behind: f64) -> Self {
+        let behind = behind.max(self.certainty).max(0.0);
+        Self {
+            strength: self.strength,
+            certainty: -behind,
+            strength_alone: self.strength_alone.filter(|_| behind < USUAL_BAR),
+        }
+    }
+
+    pub fn decide(self, bar: Bar, false_accept: f64) -> Decision {
+        let is_enough = |confidence: f64| confidence >= 1.0 - false_accept;
+        let own = confidence(bar.corrected(self.strength).min(self.certainty));
+        let alone = self.strength_alone.map(|strength| confidence(bar.corrected(strength)));
+        let reason = match () {
+            () if is_enough(own) => None,
+            () if alone.is_some_and(is_enough) => Some(Reason::Ambiguous),
+            () => Some(Reason::NoCloseMatch),
+        };
+        Decision { confidence: own, reason }
+    }
+}
+
+/// The chance that goes with some log odds.
 ///
-/// A gamma prior on the rate makes the prediction a Lomax tail, `(1 + lead / total)^−count`. With
-/// few strangers to learn from the tail is heavy, so a small gallery is cautious by itself.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LeadOfStrangers {
-    count: f64,
-    total: f64,
-}
-
-impl LeadOfStrangers {
-    const PRIOR: Self = Self { count: 2.0, total: 0.6 };
-
-    pub fn fit(leads: impl Iterator<Item = f64>) -> Self {
-        leads
-            .fold(Self::PRIOR, |fit, lead| Self { count: fit.count + 1.0, total: fit.total + lead })
-    }
-
-    pub fn confidence(&self, lead: f64) -> f64 {
-        confidence(self.count * (lead / self.total).ln_1p())
-    }
-}
-
-impl Cached for LeadOfStrangers {
-    fn bytes(&self) -> usize {
-        size_of::<Self>()
-    }
-}
-
-/// The confidence for a stranger's chance of `exp(−surprise)`.
-///
-/// No gallery can vouch for chances under about one in a thousand, so from there the chance falls
-/// only as a power of the surprise. That also keeps strong matches from rounding to a tie at 1.
-pub(crate) fn confidence(surprise: f64) -> f64 {
+/// No gallery can vouch for odds over about a thousand to one, so from there they grow only as a
+/// power of their log. That also keeps strong matches from rounding to a tie at 1.
+fn confidence(log_odds: f64) -> f64 {
     const KNEE: f64 = 7.0;
     let tempered =
-        if surprise > KNEE { KNEE + 2.0 * ((surprise - KNEE) / 2.0).ln_1p() } else { surprise };
-    -(-tempered).exp_m1()
+        if log_odds > KNEE { KNEE + 2.0 * ((log_odds - KNEE) / 2.0).ln_1p() } else { log_odds };
+    1.0 / (1.0 + (-tempered).exp())
 }
 
 #[cfg(test)]
@@ -49,18 +83,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_share_of_strangers_let_through_is_as_asked() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let mut lead = || -0.2 * (1.0 - rng.f64()).ln();
-        let passed = (0..4000)
-            .filter(|_| LeadOfStrangers::fit((0..20).map(|_| lead())).confidence(lead()) >= 0.95)
-            .count();
-        assert!((120..240).contains(&passed), "{passed}");
+    fn confidence_keeps_rising() {
+        let rising: Vec<f64> = (-500..5000).map(|odds| confidence(f64::from(odds))).collect();
+        assert!(rising.windows(2).all(|pair| pair[0] < pair[1] && pair[1] < 1.0));
+        assert!((confidence(USUAL_BAR) - 0.95).abs() < 1e-12);
     }
 
     #[test]
-    fn confidence_keeps_rising() {
-        let rising: Vec<f64> = (0..5000).map(|surprise| confidence(f64::from(surprise))).collect();
-        assert!(rising.windows(2).all(|pair| pair[0] < pair[1] && pair[1] < 1.0));
+    fn a_tie_between_two_that_fit_is_ambiguous_and_between_two_that_do_not_is_unknown() {
+        let reason = |certainty, alone| {
+            let evidence = Evidence { strength: alone, certainty, strength_alone: Some(alone) };
+            evidence.decide(Bar::USUAL, 0.05).reason
+        };
+        assert_eq!(reason(9.0, 9.0), None);
+        assert_eq!(reason(0.0, 9.0), Some(Reason::Ambiguous));
+        assert_eq!(reason(0.0, 1.0), Some(Reason::NoCloseMatch));
     }
 }

@@ -87,7 +87,8 @@ fn position(index: usize, side: usize) -> f32 {
     (index as f32 + 0.5) / side as f32 * 2.0 - 1.0
 }
 
-fn window(side: usize) -> Vec<f32> {
+/// The weight of each pixel of a square: 1 in the middle, and less towards the background.
+pub(crate) fn window(side: usize) -> Vec<f32> {
     let radius = |at: usize| position(at / side, side).powi(2) + position(at % side, side).powi(2);
     (0..side * side).map(|at| (-radius(at)).exp()).collect()
 }

@@ -3,8 +3,9 @@
 pub(crate) mod corners;
 pub(crate) mod cues;
 pub(crate) mod form;
+#[cfg(test)]
+mod plain;
 pub(crate) mod sharpness;
 pub(crate) mod stack;
 mod stroke;
-#[cfg(test)]
-mod twins;
+pub(crate) mod tint;

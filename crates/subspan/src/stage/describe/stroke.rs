@@ -29,8 +29,7 @@ pub(super) fn drawn(frame: &Frame, side: usize) -> Vec<f32> {
     let profile = frame.conformed(line.with_channels(1), Kernel::Area);
     let ink = median(profile.values().iter().copied()).unwrap_or(0.0);
     // A flat mark cannot show how bright white is, so here the scale has to be known.
-    let brightest = range(frame.values()).1;
-    let white = if frame.is_deep() && brightest <= 1.0 { 1.0 } else { brightest.max(255.0) };
+    let white = frame.white().max(range(frame.values()).1);
     let likeness = |seen: &f32| (1.0 - (seen - ink).abs() / (GAP * white)).max(0.0);
     let mut inked: Vec<f32> = profile.values().iter().map(likeness).collect();
     // An end that fades is a pixel half covered, and no gap.

@@ -22,7 +22,7 @@ use super::describe::corners::{CORNERS, wiped};
 use super::describe::cues::CUES;
 use super::describe::form::Form;
 use super::describe::stack::Stack;
-use super::model::index::{Index, candidates};
+use super::model::index::{Index, candidates, sectors};
 use super::model::proportions::Proportions;
 use super::model::subspaces::{Model, Scores};
 use super::score::first_pass::FirstPass;
@@ -112,11 +112,16 @@ impl<'a> Fitter<'a> {
         Ok(Self { catalog, slack, index, pool })
     }
 
-    /// `richest` is the richest form that the frame can fill.
-    pub fn fit<'f>(&self, frame: &'f Frame, richest: Form) -> Result<Fitted<'f>> {
+    /// `richest` is the richest form that the frame can fill. The identity `without` is taken not to be enrolled.
+    pub fn fit<'f>(
+        &self,
+        frame: &'f Frame,
+        richest: Form,
+        without: Option<usize>,
+    ) -> Result<Fitted<'f>> {
         let prior = Prior::new(self.slack, self.catalog.settings.turn, frame);
         let mut patch = Patch::new(frame, self.index.form);
-        let steps = self.search(frame, &patch, prior)?;
+        let steps = self.search(frame, &patch, prior, without)?;
         if richest != self.index.form && !steps.is_empty() {
             patch = Patch::new(frame, richest);
         }
@@ -146,7 +151,13 @@ impl<'a> Fitter<'a> {
     }
 
     /// The best step of each leading candidate, best first.
-    fn search(&self, frame: &Frame, patch: &Patch, prior: Prior) -> Result<Vec<Step>> {
+    fn search(
+        &self,
+        frame: &Frame,
+        patch: &Patch,
+        prior: Prior,
+        without: Option<usize>,
+    ) -> Result<Vec<Step>> {
         let proportions = Proportions::of_frame(frame.native_size(), false);
         let stack_at = |steps: &[Step; LANES]| patch.stack(&steps.map(|step| prior.pose(step)));
         let round_of = |steps: [Step; LANES], stack: &Stack| Round {
@@ -172,7 +183,8 @@ impl<'a> Fitter<'a> {
             let (lane, score) = peak(&scores);
             Lead { model, scores, best: (score, (lane > 0).then_some(steps[lane])) }
         };
-        let mut leads: Vec<Lead> = self.screen(&round, &stack)?.into_iter().map(start).collect();
+        let mut leads: Vec<Lead> =
+            self.screen(&round, &stack, without)?.into_iter().map(start).collect();
         leads.sort_by(|a, b| b.best.0.total_cmp(&a.best.0));
         leads.truncate(FOLLOWED);
 
@@ -204,21 +216,33 @@ impl<'a> Fitter<'a> {
     }
 
     /// The few candidates whose edges fit best at some pose.
-    fn screen(&self, round: &Round, stack: &Stack) -> Result<Vec<Arc<Model>>> {
+    fn screen(
+        &self,
+        round: &Round,
+        stack: &Stack,
+        without: Option<usize>,
+    ) -> Result<Vec<Arc<Model>>> {
+        let is_enrolled = |candidate: &usize| Some(candidate / sectors(self.catalog)) != without;
         match &self.pool {
-            Pool::All(models) if models.len() <= SCREENED => Ok(models.clone()),
             Pool::All(models) => {
-                let peaks = models.iter().map(|model| f64::from(peak(&round.scores(model, 1)).1));
-                Ok(best(peaks.enumerate(), SCREENED)
-                    .iter()
-                    .map(|found| models[found.index].clone())
-                    .collect())
+                let peak = |model: &Model| match models.len() {
+                    ..=SCREENED => 0.0,
+                    _ => f64::from(peak(&round.scores(model, 1)).1),
+                };
+                let peaks = (0..models.len()).filter(is_enrolled).map(|at| (at, peak(&models[at])));
+                Ok(best(peaks, SCREENED).iter().map(|found| models[found.index].clone()).collect())
             }
             Pool::Shortlist(first_pass) => {
-                self.index.models(self.catalog, &first_pass.nearest_to_any(stack, SCREENED)?)
+                let nearest = first_pass.nearest_to_any(stack, SCREENED, is_enrolled)?;
+                self.index.models(self.catalog, &nearest)
             }
         }
     }
+}
+
+/// A frame's values in a form, at a pose.
+pub(crate) fn cut(frame: &Frame, form: Form, pose: &Pose) -> Vec<f32> {
+    Patch::new(frame, form).cut(pose)
 }
 
 fn cost(step: Step) -> f32 {

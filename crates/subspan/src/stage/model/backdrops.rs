@@ -60,6 +60,13 @@ impl Backdrops {
         })
     }
 
+    /// Things on these backdrops, with a mean of 1. Only the share `shown` of each pixel can hold any of them.
+    pub fn behind(&self, light: &Stack, opacity: &Stack, shown: &[Lanes]) -> Stack {
+        let mut laid = light.clone();
+        lay(&mut laid, opacity, |at| shown[at], |at| self.ground.values[at]);
+        laid.levelled()
+    }
+
     /// Pictures whose mean is 1, each with a part hidden.
     pub fn covered(&self, pictures: &Stack) -> Stack {
         let mut covered = pictures.clone();

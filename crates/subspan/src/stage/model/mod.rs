@@ -6,6 +6,7 @@ pub(crate) mod dial;
 pub(crate) mod index;
 pub(crate) mod metric;
 pub(crate) mod proportions;
+pub(crate) mod rehearsal;
 mod subject;
 pub(crate) mod subspaces;
 pub(crate) mod summary;

@@ -32,6 +32,8 @@ pub(crate) struct Sector {
 }
 
 impl Sector {
+    pub const UPRIGHT: Self = Self { centre: 0.0, width: 0.0 };
+
     pub fn count(turn: Turn) -> usize {
         match turn {
             Turn::Degrees(..=Turn::TILT) => 1,
@@ -62,12 +64,7 @@ impl Sector {
     /// The samples at angles all over the sector, for views in `form`.
     pub fn subjects(self, samples: &[Sample], form: Form) -> Vec<Subject> {
         if self.width == 0.0 || form.is_stroke {
-            let quarters = (self.centre / 90.0).round().rem_euclid(4.0) as usize;
-            let turned = |sample| {
-                (0..quarters)
-                    .fold(Subject::upright(sample, form), |subject, _| quarter_turn(subject, form))
-            };
-            return samples.iter().map(turned).collect();
+            return samples.iter().map(|sample| self.by_quarters(sample, form)).collect();
         }
         let count = (ANGLES * samples.len()).min(MOST_ANGLES);
         let things: Vec<Thing> = samples
@@ -81,6 +78,19 @@ impl Sector {
                 .turned(angle, WIDEST_MARGIN * spread_evenly(number, 6) as f32)
         };
         (0..count).map(turned).collect()
+    }
+
+    /// One sample at one of the sector's angles.
+    pub fn subject(self, sample: &Sample, form: Form, angle: f32) -> Subject {
+        if self.width == 0.0 {
+            return self.by_quarters(sample, form);
+        }
+        Thing::new(&sample.frame(), finer(form)).turned(angle, WIDEST_MARGIN / 2.0)
+    }
+
+    fn by_quarters(self, sample: &Sample, form: Form) -> Subject {
+        let quarters = (self.centre / 90.0).round().rem_euclid(4.0) as usize;
+        (0..quarters).fold(Subject::upright(sample, form), |subject, _| quarter_turn(subject, form))
     }
 }
 

@@ -90,15 +90,10 @@ pub(crate) fn views(subjects: &[Subject], form: Form, may_relight: bool) -> Vec<
                 continue;
             };
             let backdrops = Backdrops::of(form, bank);
-            let laid = |shown: &[Lanes]| {
-                let mut laid = light.clone();
-                lay(&mut laid, &opacity, |at| shown[at], |at| backdrops.ground.values[at]);
-                laid.levelled()
-            };
-            let whole = laid(cameras.inside());
+            let whole = backdrops.behind(&light, &opacity, cameras.inside());
             match bank {
                 0 => add(backdrops.covered(&whole), covered_share),
-                1 => add(laid(&backdrops.unwiped), wiped_share),
+                1 => add(backdrops.behind(&light, &opacity, &backdrops.unwiped), wiped_share),
                 _ => {}
             }
             add(whole, camera_share);
@@ -138,6 +133,20 @@ pub(super) fn first_lane(member: usize, count: usize) -> usize {
 /// Each subject in its run of lanes, with nothing done to it but shrinking.
 pub(super) fn plain_views(subjects: &[Subject], form: Form) -> Stack {
     Group::new(subjects, form).plain(form)
+}
+
+/// Each subject in its run of lanes, through one bank of cameras.
+pub(super) fn camera_views(subjects: &[Subject], form: Form) -> Stack {
+    let (optics, group, bank) = (Optics::of(form), Group::new(subjects, form), BANKS - 1);
+    let cameras = &optics.cameras[bank];
+    let light = cameras.expose(&group.light);
+    let exposed = match &group.opacity {
+        Some(opacity) => {
+            Backdrops::of(form, bank).behind(&light, &cameras.expose(opacity), cameras.inside())
+        }
+        None => light,
+    };
+    optics.develop(cameras, exposed)
 }
 
 impl Group {

@@ -61,14 +61,19 @@ impl FirstPass {
     }
 
     /// The candidates that are nearest to any picture of a stack, nearest first.
-    pub fn nearest_to_any(&self, stack: &Stack, count: usize) -> Result<Vec<usize>> {
+    pub fn nearest_to_any(
+        &self,
+        stack: &Stack,
+        count: usize,
+        is_wanted: impl Fn(&usize) -> bool,
+    ) -> Result<Vec<usize>> {
         /// Two lanes rarely agree on more.
         const FROM_EACH: usize = 3;
         let stack = stack.grey().resampled(&carry(stack.form.side, self.form.side));
         let rows = unit_rows(self.metric.apply(lanes_as_rows(&edges(&stack)), LANES));
         let mut nearest = Vec::new();
         self.identities.scan(&rows, |_, cosines| {
-            nearest.extend(cosines.nearest(FROM_EACH));
+            nearest.extend(cosines.nearest_of(FROM_EACH, &is_wanted));
             Ok::<_, Error>(())
         })?;
         nearest.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.index.cmp(&b.index)));

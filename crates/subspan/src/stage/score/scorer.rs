@@ -11,6 +11,7 @@ use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
+use crate::query::Choice;
 use crate::stage::describe::cues::CUES;
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
@@ -43,6 +44,7 @@ pub(crate) struct Question<'a> {
     pub frames: &'a [Cuts<'a>],
     pub votes: &'a [f32],
     pub limit: Form,
+    pub choice: &'a Choice,
 }
 
 impl Question<'_> {

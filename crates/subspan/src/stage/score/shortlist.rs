@@ -1,6 +1,7 @@
-//! Scores a large gallery's identities in the order of the first pass, for as long as one could still win.
+//! Scores a large gallery's identities in the order of the first pass, for as long as one could
+//! still win, or come close behind the winner.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::first_pass::FirstPass;
 use super::scorer::{Question, Scorer};
@@ -8,10 +9,11 @@ use super::sketch;
 use crate::algebra::{mean, median};
 use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::search::{Cosines, Scored};
+use crate::query::Choice;
+use crate::search::{Cosines, Scored, best};
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
-use crate::stage::model::index::sectors;
+use crate::stage::model::index::{candidates, sectors};
 
 /// The winner, its rivals, and enough more to tell what a cosine is worth.
 const SHORTEST: usize = 6;
@@ -19,6 +21,10 @@ const SHORTEST: usize = 6;
 const LONGEST: usize = crate::catalog::SCORED_IN_FULL;
 /// A candidate's score rarely exceeds what its cosine promises by this much.
 const MARGIN: f64 = 1.0;
+/// A runner-up that is further behind hardly bears on the confidence, and is not searched for.
+const CLEAR_GAP: f64 = 2.0;
+/// Of the identities that may be named, so many are scored, whatever their cosines.
+const CHOSEN: usize = 32;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
 /// light. The order then says little, and the margin widens at this rate.
 const FAMILIAR: f64 = 0.8;
@@ -46,47 +52,58 @@ pub(crate) fn score(
     by_form.into_iter().try_for_each(|(form, numbers)| {
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
         FirstPass::of(catalog, form)?.scan(&tracks, |track, cosines| {
-            descend(scorer, numbers[track], &cosines, top, sectors(catalog))
+            descend(catalog, scorer, (numbers[track], tracks[track].choice), &cosines, top)
         })
     })
 }
 
 fn descend(
+    catalog: Catalog<'_>,
     scorer: &mut Scorer<'_>,
-    question: usize,
+    (question, choice): (usize, &Choice),
     cosines: &Cosines<'_>,
     top: usize,
-    sectors: usize,
 ) -> Result<()> {
     // Neighbouring sectors of one identity come close together, and only one of them counts.
-    let top = top.saturating_mul(sectors);
-    let (mut candidates, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST * sectors);
+    let sectors = sectors(catalog);
+    let is_enrolled = |candidate: &usize| Some(candidate / sectors) != choice.without;
+    let add = |scorer: &mut Scorer<'_>, more: &[Scored]| {
+        let known: HashSet<usize> = scorer.tables[question].candidates.iter().copied().collect();
+        let new: Vec<usize> =
+            more.iter().map(|found| found.index).filter(|index| !known.contains(index)).collect();
+        scorer.score(question..question + 1, &new)
+    };
+    let (mut nearest, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST * sectors);
     while wanted > scored {
-        if candidates.len() <= wanted {
-            candidates = cosines.nearest(4 * wanted);
-            wanted = wanted.min(candidates.len());
+        if nearest.len() <= wanted {
+            nearest = cosines.nearest_of(4 * wanted, is_enrolled);
+            wanted = wanted.min(nearest.len());
         }
-        let next: Vec<usize> =
-            candidates[scored..wanted].iter().map(|candidate| candidate.index).collect();
+        let next: Vec<usize> = nearest[scored..wanted].iter().map(|found| found.index).collect();
         scorer.score(question..question + 1, &next)?;
         scored = wanted;
-        wanted =
-            could_win(&scorer.tables[question], &candidates).min(scored + scored / 2).min(LONGEST);
+        wanted = could_count(&scorer.tables[question], &nearest, sectors)
+            .min(scored + scored / 2)
+            .min(LONGEST);
     }
-    // Further matches are no rivals, so that asking for more leaves the confidence as it is.
-    scorer.tables[question].judged = scored;
-    if top > scored {
-        let rest: Vec<usize> =
-            cosines.nearest(top)[scored..].iter().map(|candidate| candidate.index).collect();
-        scorer.score(question..question + 1, &rest)?;
+    let chosen = choice.identities(catalog).map(|chosen| candidates(catalog, chosen));
+    if let Some(chosen) = &chosen {
+        add(scorer, &cosines.nearest_among(CHOSEN * sectors, chosen.iter().copied()))?;
     }
-    Ok(())
+    // Further matches are no rivals, so that asking for more changes neither the first nor the confidence.
+    scorer.tables[question].judged = scorer.tables[question].candidates.len();
+    let top = top.saturating_mul(sectors);
+    match chosen {
+        Some(chosen) => add(scorer, &cosines.nearest_among(top, chosen.into_iter())),
+        None if top > scored => add(scorer, &cosines.nearest_of(top, is_enrolled)),
+        None => Ok(()),
+    }
 }
 
 /// How many of the candidates have a chance, going by those that the table has scored.
 ///
 /// A full score is about `−log(1 − cosine)` plus a constant that depends on the query.
-fn could_win(table: &ScoreTable, candidates: &[Scored]) -> usize {
+fn could_count(table: &ScoreTable, candidates: &[Scored], sectors: usize) -> usize {
     let promise = |candidate: &Scored| -(1.0 - candidate.score).max(1e-3).ln();
     let votes: f32 = table.votes.iter().sum();
     let by_identity = table.scores.chunks_exact(table.forms.len());
@@ -95,7 +112,10 @@ fn could_win(table: &ScoreTable, candidates: &[Scored]) -> usize {
         .collect();
     let constant =
         mean(scores.iter().zip(candidates).map(|(score, candidate)| score - promise(candidate)));
-    let best = scores.iter().copied().fold(f64::MIN, f64::max);
+    let leaders = best(scores.iter().copied().enumerate(), sectors + 1);
+    let identity = |leader: &Scored| candidates[leader.index].index / sectors;
+    let runner_up = leaders.iter().find(|other| identity(other) != identity(&leaders[0]));
+    let floor = runner_up.map_or(f64::MIN, |found| found.score).max(leaders[0].score - CLEAR_GAP);
     let margin = MARGIN + WIDENING * (FAMILIAR - candidates[0].score).max(0.0);
-    candidates.partition_point(|candidate| promise(candidate) + constant + margin > best)
+    candidates.partition_point(|candidate| promise(candidate) + constant + margin > floor)
 }

@@ -8,14 +8,18 @@ use crate::choices::Choices;
 use crate::digest::hash_words;
 use crate::error::{GalleryFault, Result};
 use crate::frame::Settings;
+use crate::stage::decide::calibration::Calibration;
 
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"SSPN") as i64;
 pub(super) const FORMAT: i64 = 2;
+/// The name of the setting that holds a calibration, as JSON.
+const CALIBRATION: &str = "calibration";
 
 #[derive(Clone, Copy)]
 pub(super) struct Header {
     pub format: i64,
     pub settings: Settings,
+    pub calibration: Option<Calibration>,
     /// The sum of all entries' checksums. The file holds it mixed with a checksum of the settings.
     pub fingerprint: u64,
 }
@@ -53,13 +57,17 @@ impl Header {
 
     fn of_current_format(connection: &Connection) -> Result<Self> {
         let pairs = stored_pairs(connection)?;
-        let mut settings = Settings::default();
+        let (mut settings, mut calibration) = (Settings::default(), None);
         for (name, value) in &pairs {
             let unknown = || GalleryFault::NewerSetting(format!("{name} = {value}"));
-            settings.set(name, value).and_then(|()| settings.check()).map_err(|_| unknown())?;
+            if name == CALIBRATION {
+                calibration = Some(serde_json::from_str(value).map_err(|_| unknown())?);
+            } else {
+                settings.set(name, value).and_then(|()| settings.check()).map_err(|_| unknown())?;
+            }
         }
         let fingerprint = stored_fingerprint(connection)? ^ checksum(&pairs);
-        Ok(Self { format: FORMAT, settings, fingerprint })
+        Ok(Self { format: FORMAT, settings, calibration, fingerprint })
     }
 
     fn of_format_1(connection: &Connection) -> Result<Self> {
@@ -72,7 +80,12 @@ impl Header {
         let settings =
             Settings { detail, background, trim, either_polarity, ..Settings::default() };
         settings.check().map_err(damaged)?;
-        Ok(Self { format: 1, settings, fingerprint: stored_fingerprint(connection)? ^ checksum })
+        Ok(Self {
+            format: 1,
+            settings,
+            calibration: None,
+            fingerprint: stored_fingerprint(connection)? ^ checksum,
+        })
     }
 
     /// Gives an empty database, or one of format 1, the tables of the current format.
@@ -88,7 +101,21 @@ impl Header {
         for (field, value) in Settings::FIELDS.iter().zip(settings.texts()) {
             connection.execute("INSERT INTO setting VALUES (?, ?)", params![field.name, value])?;
         }
-        Ok(Self { format: FORMAT, settings, fingerprint: old.map_or(0, |old| old.fingerprint) })
+        Ok(Self {
+            format: FORMAT,
+            settings,
+            calibration: None,
+            fingerprint: old.map_or(0, |old| old.fingerprint),
+        })
+    }
+
+    pub fn write_calibration(&self, connection: &Connection) -> Result<()> {
+        connection.execute("DELETE FROM setting WHERE name = ?", [CALIBRATION])?;
+        if let Some(calibration) = &self.calibration {
+            let text = serde_json::to_string(calibration).map_err(std::io::Error::from)?;
+            connection.execute("INSERT INTO setting VALUES (?, ?)", [CALIBRATION, &text])?;
+        }
+        Ok(())
     }
 
     pub fn write_fingerprint(&self, connection: &Connection) -> Result<()> {

@@ -22,6 +22,9 @@ use crate::catalog::Records;
 use crate::error::{Error, GalleryFault, Result};
 use crate::frame::Settings;
 
+/// Only a change needs this index, so a file gets it with its first one.
+const BY_PICTURE: &str = "CREATE INDEX IF NOT EXISTS picture ON sample (digest)";
+
 /// A gallery at a path. Each transaction uses the file that is there when it begins.
 pub(crate) struct SqliteStore {
     file: File,
@@ -123,6 +126,7 @@ impl Store for SqliteStore {
             Some(header) if header.format == FORMAT => header,
             old => Header::upgrade(&connection, old, self.settings)?,
         };
+        connection.execute_batch(BY_PICTURE)?;
         Ok(Box::new(Transaction::new(connection.into(), header, role)))
     }
 
@@ -145,6 +149,7 @@ pub(crate) fn to_bytes(
     let connection = Connection::open_in_memory()?;
     connection.execute_batch("BEGIN")?;
     let header = Header::upgrade(&connection, None, settings)?;
+    connection.execute_batch(BY_PICTURE)?;
     let mut transaction = Transaction::new(connection.into(), header, Role::Private);
     fill(&mut transaction)?;
     transaction.finish()?;

@@ -14,6 +14,7 @@ use crate::frame::{Mask, Sensor};
 use crate::identity::{Entry, Identity, Outline};
 use crate::sample::Sample;
 use crate::shape::{Shape, Size};
+use crate::stage::decide::calibration::Calibration;
 use crate::subspace::Subspace;
 
 const ENTRIES: &str = "SELECT label, digest, samples, height, width, channels, rank FROM identity";
@@ -23,6 +24,9 @@ const SAMPLE_COLUMNS: &str =
     "source, digest, levels, height, width, channels, native_height, native_width, offset, step";
 const BASIS: &str =
     "SELECT directions FROM basis WHERE identity = (SELECT id FROM identity WHERE label = ?)";
+
+const SHARED: &str = "SELECT sample.digest, label FROM sample JOIN identity ON identity = id
+    WHERE sample.digest IN (SELECT digest FROM sample GROUP BY digest HAVING count(*) > 1) ORDER BY 1, 2";
 
 fn shape(row: &Row<'_>) -> rusqlite::Result<Shape> {
     Ok(Size::new(row.get(3)?, row.get(4)?).with_channels(row.get(5)?))
@@ -148,6 +152,21 @@ impl Records for Transaction<'_> {
             return Err(fails_checksum(entry));
         }
         Ok(Arc::new(identity))
+    }
+
+    fn calibration(&self) -> Option<Calibration> {
+        self.header.calibration
+    }
+
+    fn shared_pictures(&self) -> Result<Vec<Vec<String>>> {
+        let rows: Vec<([u8; 16], String)> = self.with(|connection| {
+            Ok(connection
+                .prepare(SHARED)?
+                .query_map([], |row| row.try_into())?
+                .collect::<Result<_, _>>()?)
+        })?;
+        let labels = |rows: &[(_, String)]| rows.iter().map(|(_, label)| label.clone()).collect();
+        Ok(rows.chunk_by(|a, b| a.0 == b.0).map(labels).collect())
     }
 
     fn derived(&self, kind: &str, visit: &mut dyn FnMut(Digest, &[u8])) -> Result<()> {

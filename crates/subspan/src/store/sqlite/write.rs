@@ -8,6 +8,7 @@ use crate::catalog::Derived;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::identity::{Entry, Identity, Outline};
+use crate::stage::decide::calibration::Calibration;
 use crate::store::{Edit, refingerprint};
 
 const PUT_IDENTITY: &str = "INSERT INTO identity VALUES (?1, (SELECT ifnull(max(id), 0) + 1 FROM identity), ?2, ?3, ?4, ?5, ?6, ?7)
@@ -88,6 +89,19 @@ impl Edit for Transaction<'_> {
             )?;
         }
         self.execute("DELETE FROM identity WHERE label = ?", params![old.label])
+    }
+
+    fn set_calibration(&mut self, calibration: Option<Calibration>) -> Result<()> {
+        self.header.calibration = calibration;
+        self.with(|connection| self.header.write_calibration(connection))
+    }
+
+    fn has_picture(&self, digest: Digest) -> Result<bool> {
+        self.with(|connection| {
+            Ok(connection
+                .prepare_cached("SELECT 1 FROM sample WHERE digest = ?")?
+                .exists([digest.to_be_bytes()])?)
+        })
     }
 
     fn derived_store(&self) -> Option<&dyn Derived> {

@@ -1,0 +1,210 @@
+//! The default method: the [stages](crate::stage), put together. An identity is a soft subspace of what
+//! its samples would look like at the query's resolution, so only what the query can show is compared.
+
+mod judge;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use judge::{Asked, judge, judge_tile};
+
+use super::{Ranker, Ranking};
+use crate::cache::Cached;
+use crate::catalog::{Catalog, Derived, SCORED_IN_FULL};
+use crate::error::{Error, Result};
+use crate::frame::Frame;
+use crate::options::Options;
+use crate::parallel;
+use crate::query::Query;
+use crate::stage::describe::form::Form;
+use crate::stage::describe::sharpness::effective_form;
+use crate::stage::fit::{Fitted, Fitter};
+use crate::stage::model::index::{Index, candidates, sectors};
+use crate::stage::score::first_pass::FirstPass;
+use crate::stage::score::scorer::{Cuts, Question, Scorer};
+use crate::stage::score::{shortlist, sketch};
+use crate::stage::standings::Heat;
+
+/// Frames that go through the kernels together.
+const FRAMES_A_BATCH: usize = 64;
+/// Frames whose fit is worth handing to another thread.
+const FRAMES_A_FIT: usize = 2;
+
+pub(super) struct Auto;
+
+/// How many identities have each form as their richest.
+struct Forms(BTreeMap<Form, usize>);
+
+impl Cached for Forms {
+    fn bytes(&self) -> usize {
+        size_of::<(Form, usize)>() * self.0.len()
+    }
+}
+
+impl Ranker for Auto {
+    fn rank(
+        &self,
+        catalog: Catalog<'_>,
+        queries: &[&Query],
+        options: &Options,
+    ) -> Result<Vec<Result<Ranking>>> {
+        let as_tiles = queries
+            .iter()
+            .map(|query| judge_tile(catalog, query, options))
+            .collect::<Result<Vec<_>>>()?;
+        let with_shape = queries.iter().zip(&as_tiles).filter(|(_, ranking)| ranking.is_none());
+        let with_shape: Vec<&Query> = with_shape.map(|(&query, _)| query).collect();
+        let mut by_shape = rank_by_shape(catalog, &with_shape, options)?.into_iter();
+        Ok(as_tiles
+            .into_iter()
+            .filter_map(|ranking| ranking.or_else(|| by_shape.next()))
+            .map(Ok)
+            .collect())
+    }
+
+    fn derive(&self, catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
+        sketch::derive(catalog, store)
+    }
+}
+
+/// Each query is scored in every form that it shares with some pair of identities: usually just one.
+fn rank_by_shape(
+    catalog: Catalog<'_>,
+    queries: &[&Query],
+    options: &Options,
+) -> Result<Vec<Ranking>> {
+    let forms = catalog.cache.get_or_build(catalog.on_gallery(), (), || {
+        let mut forms = BTreeMap::new();
+        for entry in &catalog.roster.entries {
+            *forms.entry(Form::of(entry.shape)).or_default() += 1;
+        }
+        Ok(Forms(forms))
+    })?;
+    let shared: BTreeSet<Form> =
+        forms.0.keys().flat_map(|a| forms.0.keys().map(|b| a.shared(*b))).collect();
+    let frames: Vec<_> = queries
+        .iter()
+        .flat_map(|query| query.frames().iter().map(|frame| (frame, query.choice.without)))
+        .collect();
+    let (cuts, poses): (Vec<_>, Vec<_>) = fit(catalog, &frames, &forms, options)?
+        .into_iter()
+        .map(|fitted| (fitted.cuts, fitted.poses))
+        .unzip();
+    let mut first = 0;
+    let asked = queries.iter().map(|&query| {
+        let own = first..first + query.frames().len();
+        first = own.end;
+        let (frames, poses) = (&cuts[own.clone()], &poses[own]);
+        let form = richest(frames);
+        let limits: BTreeSet<Form> = shared.iter().map(|&other| form.shared(other)).collect();
+        let question =
+            |limit| Question { frames, votes: query.votes(), limit, choice: &query.choice };
+        Asked { query, form, poses, questions: limits.into_iter().map(question).collect() }
+    });
+    answer(catalog, &asked.collect::<Vec<_>>(), options)
+}
+
+fn richest(frames: &[Cuts<'_>]) -> Form {
+    let forms = frames.iter().map(|cuts| cuts.form);
+    forms.reduce(|a, b| if a == b { a } else { a.either(b) }).expect("a usable query has a frame")
+}
+
+/// Each frame is fitted once, in the form that it shares with most identities, and without the
+/// identity that goes with it.
+fn fit<'f>(
+    catalog: Catalog<'_>,
+    frames: &[(&'f Frame, Option<usize>)],
+    forms: &Forms,
+    options: &Options,
+) -> Result<Vec<Fitted<'f>>> {
+    let richest = forms.0.keys().copied().reduce(Form::either).ok_or(Error::EmptyGallery)?;
+    let usual = *forms.0.iter().max_by_key(|(_, count)| **count).ok_or(Error::EmptyGallery)?.0;
+    let as_given = parallel::map("preparing", frames.chunks(4 * FRAMES_A_BATCH), |frames| {
+        Ok(frames
+            .iter()
+            .map(|(frame, _)| Fitted::as_given(frame, effective_form(frame).shared(richest)))
+            .collect::<Vec<_>>())
+    })?;
+    let mut fitted: Vec<Fitted<'f>> = as_given.into_iter().flatten().collect();
+    if !options.fits() {
+        return Ok(fitted);
+    }
+    let mut fitters = BTreeMap::new();
+    for form in fitted
+        .iter()
+        .filter(|given| !given.cuts.form.is_stroke)
+        .map(|given| given.cuts.form.shared(usual))
+        .collect::<BTreeSet<_>>()
+    {
+        fitters.insert(form, Fitter::new(catalog, form, options.slack, options.exhaustive)?);
+    }
+    parallel::map(
+        "fitting",
+        fitted.chunks_mut(FRAMES_A_FIT).zip(frames.chunks(FRAMES_A_FIT)),
+        |(fitted, frames)| {
+            for (fitted, &(frame, without)) in fitted.iter_mut().zip(frames) {
+                if let Some(fitter) = fitters.get(&fitted.cuts.form.shared(usual)) {
+                    *fitted = fitter.fit(frame, fitted.cuts.form, without)?;
+                }
+            }
+            Ok(())
+        },
+    )?;
+    Ok(fitted)
+}
+
+fn answer(catalog: Catalog<'_>, asked: &[Asked<'_>], options: &Options) -> Result<Vec<Ranking>> {
+    let is_small = catalog.len() <= SCORED_IN_FULL;
+    let everyone = (options.exhaustive || is_small).then(|| candidates(catalog, 0..catalog.len()));
+    let mut frames = 0;
+    let fills_batch = |asked: &Asked<'_>| {
+        frames += asked.poses.len() * asked.questions.len();
+        frames >= FRAMES_A_BATCH && std::mem::take(&mut frames) > 0
+    };
+    let batches: Vec<&[Asked<'_>]> = asked.split_inclusive(fills_batch).collect();
+    // What all batches share is built first, so that no two threads build it at once.
+    if batches.len() > 1 {
+        let questions = || asked.iter().flat_map(|asked| &asked.questions);
+        for form in questions().flat_map(Question::forms).collect::<BTreeSet<_>>() {
+            let index = Index::of(catalog, form)?;
+            if let Some(everyone) = everyone.as_ref().filter(|_| is_small) {
+                index.models(catalog, everyone)?;
+            }
+        }
+        if everyone.is_none() {
+            for form in questions().map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
+                FirstPass::of(catalog, form)?;
+            }
+        }
+    }
+    let rankings = parallel::map("comparing", batches, |batch| {
+        let questions: Vec<Question<'_>> =
+            batch.iter().flat_map(|asked| &asked.questions).copied().collect();
+        let mut scorer = Scorer::new(catalog, &questions)?;
+        match &everyone {
+            Some(everyone) => scorer.score(0..questions.len(), everyone)?,
+            None => shortlist::score(catalog, &questions, options.top, &mut scorer)?,
+        }
+        for (table, question) in scorer.tables.iter_mut().zip(&questions) {
+            question
+                .choice
+                .without
+                .iter()
+                .for_each(|&identity| table.remove(identity, sectors(catalog)));
+        }
+        let mut heats = scorer
+            .tables
+            .iter()
+            .zip(&questions)
+            .map(|(table, question)| Heat::new(catalog, question.limit, table));
+        let rank = |asked: &Asked<'_>| {
+            judge(
+                catalog,
+                asked,
+                &heats.by_ref().take(asked.questions.len()).collect::<Vec<_>>(),
+                options,
+            )
+        };
+        batch.iter().map(rank).collect::<Result<Vec<_>>>()
+    })?;
+    Ok(rankings.into_iter().flatten().collect())
+}
