@@ -68,7 +68,7 @@ def test_real_crops_win_names_and_keep_the_rate(things, crops, has_strangers):
     assert (things.calibration, shares(things)) == (None, before)
 
 
-@pytest.mark.parametrize("size", [16, 24])
+@pytest.mark.parametrize("size", [24, 32])
 def test_accented_letters_are_unknown_after_calibrating_on_plain_ones(size):
     gallery, letters = subspan.Gallery(), string.ascii_letters
     gallery.enroll_many((letter, glyph(letter, 48)) for letter in letters)

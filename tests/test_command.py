@@ -115,7 +115,7 @@ def test_an_export_adds_nothing_to_its_own_gallery(run, settings, source):
 
 def test_an_export_keeps_labels_that_differ_in_spaces(run):
     labels = ["bolt", "bolt ", " bolt", "'bolt '"]
-    subspan.Gallery.create("g").enroll_many({label: scene(1) for label in labels})
+    subspan.Gallery.create("g").enroll_many({label: scene(n) for n, label in enumerate(labels)})
     run("export", "g", "out")
     run("enroll", "copy", "--manifest", "out/manifest.csv")
     assert set(subspan.Gallery.open("copy")) == set(labels)
@@ -147,8 +147,7 @@ def test_the_demo_works_and_its_commands_can_be_typed(run):
     tracks = sorted(Path("my demo/tracks").iterdir())
     answers = run.json("identify", "my demo/parts.subspan", *tracks)
     *known, stranger = zip(answers, tracks, strict=True)
-    assert all(answer["matches"][0]["label"] == track.name for answer, track in known)
-    assert sum(answer["label"] is not None for answer, _ in known) >= 4
+    assert all(answer["label"] == track.name for answer, track in known)
     assert (stranger[0]["label"], stranger[1].name) == (None, "stranger")
 
 

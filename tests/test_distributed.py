@@ -62,4 +62,4 @@ def test_the_workers_warnings_reach_the_caller(client, gallery):
     with pytest.warns(subspan.SubspanWarning, match="nowhere"):
         subspan.distributed.identify_many(client, gallery, ["nowhere"], on_error="warn")
     with pytest.warns(subspan.SubspanWarning, match="one flat colour"):
-        subspan.distributed.enroll_many(client, gallery, {"x": [scene(1), scene(1) * 0]})
+        subspan.distributed.enroll_many(client, gallery, {"x": [scene(99), scene(99) * 0]})

@@ -30,14 +30,12 @@ pub(crate) struct Trials {
 impl Trials {
     /// `None` if there are too few strangers.
     pub fn bar(&self) -> Option<Bar> {
-        Some(self.raised(Bar::of_strangers(
-            self.all_strangers().map(|evidence| evidence.strength).collect(),
-        )?))
+        Bar::fit(&self.all_strangers().copied().collect::<Vec<_>>(), &self.right())
     }
 
-    pub fn raised(&self, bar: Bar) -> Bar {
-        let right = self.known.iter().filter(|trial| trial.is_right);
-        bar.raised(right.map(|trial| trial.evidence.strength).collect())
+    /// The known queries whose first match was right.
+    pub fn right(&self) -> Vec<Evidence> {
+        self.known.iter().filter(|trial| trial.is_right).map(|trial| trial.evidence).collect()
     }
 
     fn all_strangers(&self) -> impl Iterator<Item = &Evidence> {

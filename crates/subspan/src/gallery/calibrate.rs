@@ -76,7 +76,7 @@ impl Gallery {
             }
             let items = || crops.iter().flat_map(|subject| &subject.items);
             let sides = || items().map(|item| item.sample.native.short_side());
-            let frame = frames.bar().unwrap_or_else(|| frames.raised(Bar::USUAL));
+            let frame = frames.bar().unwrap_or_else(|| Bar::USUAL.raised(&frames.right()));
             let saved_rate = catalog.records.calibration().and_then(|old| old.false_accept);
             let calibration = Calibration {
                 method: options.method,

@@ -62,7 +62,7 @@ impl fmt::Display for SharedPictures {
         }
         write!(
             f,
-            " have {} in common, so a query of that will be ambiguous",
+            " have {} in common, and a query like that will be ambiguous",
             counted(self.pictures, "picture")
         )
     }

@@ -94,7 +94,8 @@ pub(crate) struct Ranking {
 impl Ranking {
     /// For a query that is of no use after all.
     fn none() -> Self {
-        let evidence = Evidence { strength: f64::MIN, certainty: 0.0, strength_alone: None };
+        let evidence =
+            Evidence { strength: f64::MIN, fit: None, certainty: 0.0, strength_alone: None };
         Self {
             matches: Vec::new(),
             best_score: f64::MIN,

@@ -77,9 +77,14 @@ pub(super) fn judge(
         () if gap < CLOSE => {
             Some(judge.case(first, sight, &rehearsal, &rivals[1..], count)?.strength())
         }
-        () => (count > 1).then_some(strength),
+        () => (certainty < f64::MAX).then_some(strength),
     };
-    let evidence = Evidence { strength, certainty: certainty.min(CERTAINTY * gap), strength_alone };
+    let evidence = Evidence {
+        strength,
+        fit: Some(case.fit().into()),
+        certainty: certainty.min(CERTAINTY * gap),
+        strength_alone,
+    };
 
     let matches = matches(catalog, &leaders, [&judged, &others], &asked.query.choice, options.top);
     let shown = match judge.sight(matches[0].index) {
@@ -89,7 +94,7 @@ pub(super) fn judge(
     let crop = &judge.question().frames[shown.0.frame].all[shown.0.cut].frame;
     Ok(Ranking {
         best_score: leaders[0].score,
-        evidence: for_first_match(evidence, &leaders[0], &matches[0]),
+        evidence: for_first_match(evidence, &leaders[..count], &matches[0]),
         matches,
         note: judge.heat.joined.frames_disagree.then_some(Note::FramesDisagree),
         found: Some(sighting(&shown.1, shown.0.frame, crop)),
@@ -126,15 +131,15 @@ pub(super) fn judge_tile(
         sector: Sector::UPRIGHT,
         angle: 0.0,
     };
-    let Settled { certainty, .. } = twins::settle(catalog, &mut leaders, &sighted)?;
+    let Settled { count, certainty } = twins::settle(catalog, &mut leaders, &sighted)?;
     let strength = USUAL_BAR + TILE_STRENGTH * leaders[0].score;
-    let evidence = Evidence { strength, certainty, strength_alone: Some(strength) };
+    let evidence = Evidence { strength, fit: None, certainty, strength_alone: Some(strength) };
     let matches = matches(catalog, &leaders, [&[], &[]], choice, options.top);
     Ok(Some(match matches.first() {
         None => Ranking::none(),
         Some(first) => Ranking {
             best_score: leaders[0].score,
-            evidence: for_first_match(evidence, &leaders[0], first),
+            evidence: for_first_match(evidence, &leaders[..count], first),
             matches,
             note: frames_disagree.then_some(Note::FramesDisagree),
             found: Some(sighting(&sighted, place, frame)),
@@ -262,12 +267,12 @@ fn matches(
     matches
 }
 
-/// The winner's evidence, unless it may not be named.
-fn for_first_match(evidence: Evidence, winner: &Scored, first: &Scored) -> Evidence {
-    if first.index == winner.index {
-        evidence
-    } else {
-        evidence.for_one_behind(CERTAINTY * (winner.score - first.score))
+/// The evidence for the `first` match, which is not the winner if that may not be named. The winner leads its `twins`.
+fn for_first_match(evidence: Evidence, twins: &[Scored], first: &Scored) -> Evidence {
+    match twins.iter().position(|twin| twin.index == first.index) {
+        Some(0) => evidence,
+        Some(_) => evidence.for_one_behind(0.0),
+        None => evidence.for_one_behind(CERTAINTY * (twins[0].score - first.score)),
     }
 }
 

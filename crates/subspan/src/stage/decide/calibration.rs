@@ -1,22 +1,30 @@
 //! A gallery's bar as the user's own crops set it.
 //!
-//! The strengths of strangers are taken to have an exponential tail, which the top quarter of those
-//! seen place and scale. A calibration then maps that tail onto the one that the prior promises.
+//! The strengths of strangers are taken to have an exponential tail, which the strongest of those seen
+//! place and scale. A calibration maps that tail onto the one that the prior promises. It also chooses how
+//! much more the fit should count: on a screen, known things all fit closely, and a poor fit is a stranger.
 
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::USUAL_BAR;
+use super::{Evidence, USUAL_BAR};
 use crate::algebra::mean;
 use crate::options::Method;
 use crate::query::Query;
 use crate::text::counted;
 
-/// The share of strangers that the tail is fitted to.
-const TAIL: f64 = 0.25;
+/// The share of strangers that the tail is fitted to. Where that is fewer than a dozen, up to a quarter are.
+const TAIL: f64 = 0.12;
+const FEWEST_IN_TAIL: f64 = 12.0;
+/// The weights that the fit may get, on top of the prior's.
+const FIT_WEIGHTS: [f64; 6] = [0.0, -4.0, 4.0, 10.0, 25.0, 60.0];
+/// Another weight must name this share more, or what it gains may be chance.
+const WORTH_CHANGING: f64 = 0.01;
 /// The prior's scale of the tail counts as this many strangers in it.
 const PRIOR_STRANGERS: f64 = 4.0;
+/// The scale of the tail of strangers' fits.
+const SPREAD_OF_FIT: f64 = 0.03;
 /// With fewer strangers than this, the prior's bar stays.
 const FEWEST_STRANGERS: usize = 8;
 /// The bar goes up by this many of its standard errors, so that few crops err on the safe side.
@@ -56,6 +64,9 @@ pub(crate) struct Bar {
     height: f64,
     /// This much more strength makes them rarer by a factor of e.
     scale: f64,
+    /// What is added to a strength for each unit of fit over the usual.
+    fit_weight: f64,
+    usual_fit: f64,
     /// Whether it may only make a confidence lower.
     #[serde(skip)]
     only_lowers: bool,
@@ -94,7 +105,8 @@ impl fmt::Display for Calibration {
 
 impl Bar {
     /// What the prior promises.
-    pub const USUAL: Self = Self { height: USUAL_BAR, scale: 1.0, only_lowers: false };
+    pub const USUAL: Self =
+        Self { height: USUAL_BAR, scale: 1.0, fit_weight: 0.0, usual_fit: 0.0, only_lowers: false };
 
     /// The bar for a query, in a gallery that may have been calibrated.
     pub fn of(calibration: Option<Calibration>, method: Method, query: &Query) -> Self {
@@ -103,37 +115,72 @@ impl Bar {
         })
     }
 
-    /// From the strengths of strangers, unless they are too few.
-    pub fn of_strangers(mut strengths: Vec<f64>) -> Option<Self> {
-        if strengths.len() < FEWEST_STRANGERS {
+    /// From strangers, and from known queries whose first match was right. `None` if the strangers are too few.
+    pub fn fit(strangers: &[Evidence], known: &[Evidence]) -> Option<Self> {
+        if strangers.len() < FEWEST_STRANGERS {
             return None;
         }
-        strengths.sort_by(|a, b| b.total_cmp(a));
-        let count = (TAIL * strengths.len() as f64).round();
-        let (tail, rest) = strengths.split_at(count as usize);
-        let excess = mean(tail.iter().map(|strength| strength - rest[0]));
-        let scale = (count * excess + PRIOR_STRANGERS) / (count + PRIOR_STRANGERS);
-        let rise = (count / strengths.len() as f64 / 0.05).ln();
+        let usual_fit = mean(known.iter().filter_map(|evidence| evidence.fit));
+        let weights =
+            &FIT_WEIGHTS[..if known.len() < FEWEST_KNOWN { 1 } else { FIT_WEIGHTS.len() }];
+        let bars = weights
+            .iter()
+            .map(|&fit_weight| Self { fit_weight, usual_fit, ..Self::USUAL }.above(strangers));
+        // A soft count also prefers the bar that known queries clear by more.
+        let worth = |bar: &Self| {
+            let clearance = known
+                .iter()
+                .map(|evidence| bar.corrected(evidence.strength, evidence.fit) - USUAL_BAR);
+            mean(clearance.map(|clearance| 1.0 / (1.0 + (-2.0 * clearance).exp())))
+                - if bar.fit_weight == 0.0 { 0.0 } else { WORTH_CHANGING }
+        };
+        bars.max_by(|a, b| worth(a).total_cmp(&worth(b))).map(|bar| bar.raised(known))
+    }
+
+    /// The bar with its height and scale set by strangers.
+    fn above(self, strangers: &[Evidence]) -> Self {
+        let (strengths, seen) = (self.sorted(strangers), strangers.len() as f64);
+        let count = (TAIL * seen).max(FEWEST_IN_TAIL.min(seen / 4.0)).round();
+        let (start, tail) = strengths[strengths.len() - count as usize - 1..]
+            .split_first()
+            .expect("it has one more than the tail");
+        let excess: f64 = tail.iter().map(|strength| strength - start).sum();
+        // The fit spreads strengths out, and the prior's scale knows nothing of that.
+        let prior_scale = 1.0 + SPREAD_OF_FIT * self.fit_weight.abs();
+        let scale = (excess + PRIOR_STRANGERS * prior_scale) / (count + PRIOR_STRANGERS);
+        let rise = (count / seen / 0.05).ln();
         let error = scale * ((1.0 + rise * rise) / count).sqrt();
-        Some(Self { height: rest[0] + scale * rise + CAUTION * error, scale, only_lowers: false })
+        Self { height: start + scale * rise + CAUTION * error, scale, ..self }
+    }
+
+    /// Their strengths, with the fit's part, in rising order.
+    fn sorted(self, evidence: &[Evidence]) -> Vec<f64> {
+        let mut strengths: Vec<f64> =
+            evidence.iter().map(|own| self.with_fit(own.strength, own.fit)).collect();
+        strengths.sort_by(f64::total_cmp);
+        strengths
+    }
+
+    fn with_fit(self, strength: f64, fit: Option<f64>) -> f64 {
+        strength + fit.map_or(0.0, |fit| self.fit_weight * (fit - self.usual_fit))
     }
 
     /// The bar raised as far as costs no names, going by the strengths of `known` queries.
     ///
     /// That keeps out strangers that are nearer than any that were seen, such as Ä beside A.
-    pub fn raised(self, mut known: Vec<f64>) -> Self {
+    pub fn raised(self, known: &[Evidence]) -> Self {
         if known.len() < FEWEST_KNOWN {
             return self;
         }
-        known.sort_by(f64::total_cmp);
+        let known = self.sorted(known);
         let weakest = known[(ODD_ONES * known.len() as f64) as usize];
         let room = self.scale.max(ROOM * (known[known.len() / 2] - weakest));
         Self { height: self.height.max(weakest - room), ..self }
     }
 
     /// A strength as true log odds.
-    pub fn corrected(self, strength: f64) -> f64 {
-        let corrected = USUAL_BAR + (strength - self.height) / self.scale;
+    pub fn corrected(self, strength: f64, fit: Option<f64>) -> f64 {
+        let corrected = USUAL_BAR + (self.with_fit(strength, fit) - self.height) / self.scale;
         if self.only_lowers { corrected.min(strength) } else { corrected }
     }
 }
@@ -146,10 +193,12 @@ mod tests {
     fn a_fitted_bar_lets_through_the_share_that_was_asked() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut strength = || -4.0 - 2.0 * (1.0 - rng.f64()).ln();
-        let bar = Bar::of_strangers((0..4000).map(|_| strength()).collect()).unwrap();
+        let stranger =
+            |_| Evidence { strength: strength(), fit: None, certainty: 9.0, strength_alone: None };
+        let bar = Bar::fit(&(0..4000).map(stranger).collect::<Vec<_>>(), &[]).unwrap();
         for rate in [0.01f64, 0.05, 0.1] {
             let needed = ((1.0 - rate) / rate).ln();
-            let passed = (0..20_000).filter(|_| bar.corrected(strength()) >= needed).count();
+            let passed = (0..20_000).filter(|_| bar.corrected(strength(), None) >= needed).count();
             assert!((0.75..1.25).contains(&(passed as f64 / 20_000.0 / rate)), "{rate}: {passed}");
         }
     }
@@ -166,7 +215,7 @@ mod tests {
             frame: bar,
             track: bar,
         };
-        let corrected = |method, side| calibration.bar(method, 1, side).corrected(0.0);
+        let corrected = |method, side| calibration.bar(method, 1, side).corrected(0.0, None);
         assert!(corrected(Method::Auto, 16) > USUAL_BAR);
         assert_eq!(
             [corrected(Method::Auto, 6), corrected(Method::Auto, 24), corrected(Method::Msm, 12)],

@@ -39,6 +39,7 @@ impl LeadOfStrangers {
         let Some(runner_up) = matches.get(1) else {
             return Evidence {
                 strength: self.strength(0.0),
+                fit: None,
                 certainty: f64::MAX,
                 strength_alone: None,
             };
@@ -46,6 +47,7 @@ impl LeadOfStrangers {
         let certainty = log_odds(&matches[0], runner_up);
         Evidence {
             strength: self.strength(lead(&matches[0], &matches[1..])),
+            fit: None,
             certainty,
             strength_alone: (certainty < CERTAINTY * CLOSE)
                 .then(|| self.strength(lead(&matches[0], &matches[2..]))),

@@ -21,6 +21,8 @@ pub(crate) const USUAL_BAR: f64 = 2.944_438_979_166_44;
 pub(crate) struct Evidence {
     /// The log odds against a stranger matching this well.
     pub strength: f64,
+    /// Its score over the usual score of its own pictures, for a calibration to weigh.
+    pub fit: Option<f64>,
     /// The log odds that it is this identity, and not one of those that come close.
     pub certainty: f64,
     /// The strength that it would have if those were not enrolled. `None` if none comes close.
@@ -48,16 +50,17 @@ impl Evidence {
     pub fn for_one_behind(self, behind: f64) -> Self {
         let behind = behind.max(self.certainty).max(0.0);
         Self {
-            strength: self.strength,
             certainty: -behind,
             strength_alone: self.strength_alone.filter(|_| behind < USUAL_BAR),
+            ..self
         }
     }
 
     pub fn decide(self, bar: Bar, false_accept: f64) -> Decision {
         let is_enough = |confidence: f64| confidence >= 1.0 - false_accept;
-        let own = confidence(bar.corrected(self.strength).min(self.certainty));
-        let alone = self.strength_alone.map(|strength| confidence(bar.corrected(strength)));
+        let own = confidence(bar.corrected(self.strength, self.fit).min(self.certainty));
+        let alone =
+            self.strength_alone.map(|strength| confidence(bar.corrected(strength, self.fit)));
         let reason = match () {
             () if is_enough(own) => None,
             () if alone.is_some_and(is_enough) => Some(Reason::Ambiguous),
@@ -92,7 +95,8 @@ mod tests {
     #[test]
     fn a_tie_between_two_that_fit_is_ambiguous_and_between_two_that_do_not_is_unknown() {
         let reason = |certainty, alone| {
-            let evidence = Evidence { strength: alone, certainty, strength_alone: Some(alone) };
+            let evidence =
+                Evidence { strength: alone, fit: None, certainty, strength_alone: Some(alone) };
             evidence.decide(Bar::USUAL, 0.05).reason
         };
         assert_eq!(reason(9.0, 9.0), None);

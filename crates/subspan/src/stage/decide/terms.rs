@@ -69,6 +69,11 @@ impl Case<'_> {
         USUAL_BAR + f64::from(sum.min(most))
     }
 
+    /// Its score over the usual score of its own pictures.
+    pub fn fit(&self) -> f32 {
+        total(&self.scores).max(0.0) / total(&self.rehearsal.upright).max(1.0)
+    }
+
     /// How much better the edges fit once folded than a change of pose explains: the mark of a mirror image.
     fn mirroring(&self) -> f32 {
         (self.scores[Cue::FoldedEdges as usize] - 1.5 * self.scores[Cue::Edges as usize] - 0.4)
@@ -91,7 +96,7 @@ impl Case<'_> {
             ("usual_gap", usual_gap),
             ("next_gaps", next_gaps),
             ("score", score),
-            ("score_over_usual_score", score / usual_score.max(1.0)),
+            ("score_over_usual_score", self.fit()),
             ("score_spread", self.spread),
             ("mirror_blind_score", own(Cue::FoldedEdges) + own(Cue::Tones)),
             ("root_folded_edges", own(Cue::FoldedEdges).sqrt()),

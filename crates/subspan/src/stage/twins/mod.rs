@@ -9,12 +9,12 @@ mod portrait;
 pub(crate) mod tiles;
 mod traits;
 
-use kinship::{Album, Kinship};
+use kinship::{Album, Kinship, Relation};
 use portrait::{Portrait, SIDE, shrunk};
-pub(crate) use traits::Seen;
+use traits::{Findings, Seen};
 
 use crate::catalog::Catalog;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::frame::{Frame, recoloured};
 use crate::projection::{Kernel, Projection};
 use crate::search::Scored;
@@ -25,10 +25,12 @@ use crate::stage::model::turns::Sector;
 
 /// The most twins that one identity is held against.
 pub(crate) const MOST: usize = 32;
-/// A rival that is further behind has been told apart by the score.
-pub(crate) const CLOSE: f64 = 1.5;
-/// The log odds between twins, for each unit of their gap. Much of so small a gap is chance.
-const GAP: f64 = 2.0;
+/// A rival that is behind by more than this, plus this share of the score, has been told apart by it.
+/// The share allows for a near-perfect fit, where the least difference makes a wide gap.
+const CLOSE: f64 = 1.0;
+const CLOSE_SHARE: f64 = 0.25;
+/// The log odds for each unit of gap, between twins that differ in shape. Between others, a gap is chance.
+const GAP: f64 = 8.0;
 /// Log odds that are taken off a twin's score, to put it behind.
 const SCORE_STEP: f64 = 0.01;
 
@@ -56,20 +58,40 @@ pub(crate) fn settle(
     leaders: &mut [Scored],
     sighted: &Sighted<'_>,
 ) -> Result<Settled> {
+    let top = leaders[0];
+    let relation = |rival: Option<&Scored>| match rival {
+        Some(rival) if top.score - rival.score < CLOSE + CLOSE_SHARE * top.score => {
+            Ok::<_, Error>(Kinship::of(catalog, [top.index, rival.index])?.relation)
+        }
+        _ => Ok(Relation::Unrelated),
+    };
     let mut count = 1;
-    while let Some(rival) = leaders.get(count).filter(|_| count < MOST)
-        && leaders[0].score - rival.score < CLOSE
-        && !Kinship::of(catalog, [leaders[0].index, rival.index])?.0.is_empty()
-    {
+    while count < MOST && relation(leaders.get(count))? == Relation::Twins {
         count += 1;
     }
-    if count == 1 {
-        return Ok(Settled { count, certainty: f64::MAX });
+    let mut certainty = f64::MAX;
+    if count > 1 {
+        certainty = order(catalog, &mut leaders[..count], sighted, &sighted.seen(sighted.pose))?;
     }
-    let (twins, seen) = (&mut leaders[..count], sighted.seen());
+    let is_strange = (count > 1 || relation(leaders.get(1))? == Relation::Siblings)
+        && sighted.is_strange(catalog, [leaders[0].index, leaders[1].index])?;
+    Ok(Settled { count, certainty: if is_strange { certainty.min(0.0) } else { certainty } })
+}
+
+/// Returns the log odds that the query is the one that it puts first.
+fn order(
+    catalog: Catalog<'_>,
+    twins: &mut [Scored],
+    sighted: &Sighted<'_>,
+    seen: &Seen,
+) -> Result<f64> {
     let duel = |first: &Scored, second: &Scored| -> Result<f64> {
-        let odds = sighted.log_odds(catalog, &seen, [first.index, second.index])?;
-        Ok(f64::from(odds) + GAP * (first.score - second.score))
+        let Findings { log_odds, mark } =
+            sighted.look(catalog, seen, [first.index, second.index])?;
+        let by_shape = mark.map_or(0.0, |mark| {
+            f64::from(mark.log_odds()) + GAP * mark.visibility * (first.score - second.score)
+        });
+        Ok(f64::from(log_odds) + by_shape)
     };
     let mut winner = twins[0];
     for twin in &twins[1..] {
@@ -85,15 +107,24 @@ pub(crate) fn settle(
     for (place, &(odds, index)) in twins[1..].iter_mut().zip(&behind) {
         *place = Scored { index, score: place.score - SCORE_STEP * odds.max(0.0) };
     }
-    Ok(Settled {
-        count,
-        certainty: -behind.iter().map(|(odds, _)| (-odds).exp()).sum::<f64>().ln(),
-    })
+    Ok(-behind.iter().map(|(odds, _)| (-odds).exp()).sum::<f64>().ln())
 }
 
 impl Sighted<'_> {
-    fn seen(&self) -> Seen {
-        let Self { frame, form, pose, .. } = *self;
+    /// Whether the frame shows a third relative of two identities, and not the first. The fit will have
+    /// bent such a frame towards the first, so it is also looked at as it was given.
+    fn is_strange(&self, catalog: Catalog<'_>, pair: [usize; 2]) -> Result<bool> {
+        let mut marks = Vec::new();
+        for pose in [self.pose, Pose::default()] {
+            marks.extend(self.look(catalog, &self.seen(pose), pair)?.mark);
+        }
+        let best_aligned =
+            marks.iter().min_by(|a, b| a.noise_in_common.total_cmp(&b.noise_in_common));
+        Ok(best_aligned.is_some_and(|mark| mark.strangeness > 1.0))
+    }
+
+    fn seen(&self, pose: Pose) -> Seen {
+        let Self { frame, form, .. } = *self;
         let is_sharp = form == Form::of(frame.shape()) || form.side == LADDER[LADDER.len() - 1];
         let side =
             if is_sharp { frame.size().short_side().clamp(form.side, SIDE) } else { form.side };
@@ -116,14 +147,14 @@ impl Sighted<'_> {
         }
     }
 
-    /// That it is the first of two identities, going by their pair of twin samples that is most like it.
-    fn log_odds(&self, catalog: Catalog<'_>, seen: &Seen, pair: [usize; 2]) -> Result<f32> {
+    /// Goes by the two identities' pair of related samples that is most like the frame.
+    fn look(&self, catalog: Catalog<'_>, seen: &Seen, pair: [usize; 2]) -> Result<Findings> {
         let portrait = |side: usize, sample: usize| -> Result<Portrait> {
             let identity = catalog.identity(pair[side], sample + 1)?;
             Ok(Portrait::new(&identity.samples()[sample], self.sector, self.angle))
         };
         let kinship = Kinship::of(catalog, pair)?;
-        let pairs = kinship.0.iter().map(|samples| {
+        let pairs = kinship.samples.iter().map(|samples| {
             let twins = [portrait(0, samples[0])?, portrait(1, samples[1])?];
             Ok((seen.likeness(&twins[0]), twins))
         });
@@ -131,7 +162,7 @@ impl Sighted<'_> {
             pairs.collect::<Result<Vec<_>>>()?.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
         let (first, second) = (Album::of(catalog, pair[0])?, Album::of(catalog, pair[1])?);
         let scatter = [0, 1].map(|of| (first.scatter[of] + second.scatter[of]) / 2.0);
-        Ok(nearest.map_or(0.0, |(_, twins)| traits::log_odds(seen, &twins, scatter)))
+        Ok(traits::look(seen, &nearest.expect("a kinship has a pair of samples").1, scatter))
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each trait gives the frame's distance from both, in deviations. The odds are those of Student's t,
 //! whose heavy tails give little to a frame that is far from both, or half way between them.
 
-use super::mark;
+use super::mark::{self, Shown};
 use super::portrait::{Portrait, SIDE, shrunk};
 use crate::frame::luma;
 use crate::stage::describe::cues::window;
@@ -21,7 +21,7 @@ const TELLING: f32 = 3.5;
 const COLOUR_SIDE: usize = 8;
 
 /// A frame, cut to the thing.
-pub(crate) struct Seen {
+pub(super) struct Seen {
     pub side: usize,
     /// RGB, where white is 1.
     pub values: Vec<f32>,
@@ -50,7 +50,7 @@ impl Distances {
         }
     }
 
-    fn log_odds(self) -> f32 {
+    pub fn log_odds(self) -> f32 {
         let [first, second] = self.from.map(|from| (from * from / DEGREES_OF_FREEDOM).ln_1p());
         DEGREES_OF_FREEDOM / 2.0 * (second - first)
     }
@@ -66,16 +66,22 @@ impl Levelled {
     /// Each pixel counts by its weight.
     fn new(mut values: Vec<f32>, weights: &[f32]) -> Self {
         let brightness = luma(weighed_mean(&values, weights)).max(0.0) + DARK;
-        // The offset keeps the noise in black small, and must not itself differ between exposures.
         let level = (brightness - DARK).max(DARK);
         values.iter_mut().for_each(|value| *value /= level);
         Self { values, brightness }
     }
 }
 
-/// The log odds that `seen` is the first twin and not the second. `scatter` is how their own samples
-/// vary in the logs of brightness and proportions.
-pub(super) fn log_odds(seen: &Seen, twins: &[Portrait; 2], scatter: [f32; 2]) -> f32 {
+/// What a second look at a frame has found.
+pub(super) struct Findings {
+    /// That it is the first twin and not the second, by all but a mark.
+    pub log_odds: f32,
+    /// `None` if they have the same shape.
+    pub mark: Option<Shown>,
+}
+
+/// `scatter` is how the twins' own samples vary in the logs of brightness and proportions.
+pub(super) fn look(seen: &Seen, twins: &[Portrait; 2], scatter: [f32; 2]) -> Findings {
     let opacity: Vec<f32> =
         twins[0].opacity().iter().zip(twins[1].opacity()).map(|(a, b)| a.max(b)).collect();
     let coarse_opacity = shrunk(&opacity, seen.side);
@@ -99,37 +105,50 @@ pub(super) fn log_odds(seen: &Seen, twins: &[Portrait; 2], scatter: [f32; 2]) ->
     let aspects = twins.each_ref().map(|twin| twin.aspect);
     let proportions =
         Distances::along(aspects, seen.aspect[0], stretch.hypot(seen.aspect[1].sqrt()));
-    let colour = colour(&frame, &coarse, &weights, seen.side);
-    let mark = mark::difference(&fine);
+    let bare = twins
+        .each_ref()
+        .map(|twin| Levelled::new(shrunk(&twin.laid_on([0.0; 3]), seen.side), &weights));
+    let colour = colour(&frame, [&coarse, &bare], &weights, seen.side);
+    let mark = mark::difference(&fine, &opacity);
     let mut odds = proportions.log_odds();
     // A night camera saves grey as colour too, so grey is evidence only for a twin that is itself grey.
     if seen.can_show_colour && (!seen.is_grey || twins[0].is_grey != twins[1].is_grey) {
         odds += colour.log_odds();
     }
-    if seen.is_stroke {
-        return odds;
-    }
-    if let Some(mark) = &mark {
-        return odds + mark::distances(&frame, &coarse, mark, &coarse_opacity).log_odds();
-    }
+    let mark = mark.map(|mark| {
+        if seen.is_stroke {
+            Shown::NOTHING
+        } else {
+            mark::shown(&frame, &coarse, &mark, &coarse_opacity)
+        }
+    });
     // Exposure matters only where nothing else could.
-    if colour.apart < TELLING && (aspects[0] - aspects[1]).abs() < TELLING * stretch {
+    let is_told = mark.is_some()
+        || colour.apart >= TELLING
+        || (aspects[0] - aspects[1]).abs() >= TELLING * stretch;
+    if !is_told && !seen.is_stroke {
         let levels = coarse.each_ref().map(|twin| twin.brightness.ln());
         let deviation = (EXPOSURE.powi(2) + scatter[0]).sqrt();
         odds += Distances::along(levels, frame.brightness.ln(), deviation).log_odds();
     }
-    odds
+    Findings { log_odds: odds, mark }
 }
 
-/// Measured where the twins' colours differ.
-fn colour(frame: &Levelled, twins: &[Levelled; 2], weights: &[f32], side: usize) -> Distances {
+/// Measured where the twins' own colours differ, as they do on a `bare` black backdrop.
+fn colour(
+    frame: &Levelled,
+    [twins, bare]: [&[Levelled; 2]; 2],
+    weights: &[f32],
+    side: usize,
+) -> Distances {
     let pool = super::pooling(side, side.min(COLOUR_SIDE));
-    let [frame, first, second] = [frame, &twins[0], &twins[1]].map(|picture| {
-        let pooled = pool.apply(&picture.values, 3);
-        pooled.as_chunks().0.iter().map(|&pixel| chroma(pixel)).collect::<Vec<_>>()
-    });
+    let [frame, first, second, bare_first, bare_second] =
+        [frame, &twins[0], &twins[1], &bare[0], &bare[1]].map(|picture| {
+            let pooled = pool.apply(&picture.values, 3);
+            pooled.as_chunks().0.iter().map(|&pixel| chroma(pixel)).collect::<Vec<_>>()
+        });
     let squared = |a: &[f32; 2], b: &[f32; 2]| (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2);
-    let weights: Vec<f32> = (first.iter().zip(&second).zip(pool.apply(weights, 1)))
+    let weights: Vec<f32> = (bare_first.iter().zip(&bare_second).zip(pool.apply(weights, 1)))
         .map(|((a, b), weight)| weight.max(0.0) * squared(a, b))
         .collect();
     let mean = |value: &dyn Fn(usize) -> f32| {
@@ -140,7 +159,7 @@ fn colour(frame: &Levelled, twins: &[Levelled; 2], weights: &[f32], side: usize)
     let deviation = TINT * (1.0 + mean(&|at| squared(&frame[at], &[0.0; 2])));
     let distance = |a: &[[f32; 2]], b: &[[f32; 2]]| mean(&|at| squared(&a[at], &b[at])) / deviation;
     Distances {
-        apart: distance(&first, &second),
+        apart: distance(&bare_first, &bare_second),
         from: [distance(&frame, &first), distance(&frame, &second)],
     }
 }
