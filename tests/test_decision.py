@@ -123,6 +123,16 @@ def test_brightness_tells_a_dim_button_from_a_lit_one(with_others, side):
     assert verdict(gallery, (0.72 * lit).astype(np.uint8)) == "ambiguous"
 
 
+def test_twins_are_found_among_many_photographs(with_others):
+    rng = np.random.default_rng(0)
+
+    def shots(gain):
+        return list(rng.normal(gain * button(), 2, (8, 48, 48, 3)).clip(0, 255).astype(np.uint8))
+
+    gallery = with_others(lit=shots(1), dim=shots(0.5))
+    assert [verdict(gallery, small(shots(gain)[0], 12)) for gain in (1, 0.5)] == ["lit", "dim"]
+
+
 def test_exposure_and_a_night_camera_do_not_matter_otherwise(with_others):
     gallery, query = with_others(blue=button(), other=scene(50) // 2), small(button(), 16)
     for dull in (query // 2, query // 5, grey(query), grey_as_rgb(query) // 2):

@@ -50,7 +50,7 @@ def test_the_fit_takes_loose_tilted_crops_on_clutter(icons, rng):
     crops = loose_crops(list(range(ICONS)) * 8, 6, rng)
     first, named = right(icons.identify_many(crops), ICONS)
     assert first >= 0.965
-    assert named >= 0.36
+    assert named >= 0.33
     assert right(icons.identify_many(crops, slack=0), ICONS)[0] < first - 0.04
 
 

@@ -10,12 +10,14 @@ use crate::query::{Choice, Query};
 use crate::search::{Scored, best};
 use crate::stage::decide::terms::{CERTAINTY, Case, RIVALS, Rivals};
 use crate::stage::decide::{Evidence, USUAL_BAR};
+use crate::stage::describe::cues::Cue;
 use crate::stage::describe::form::Form;
 use crate::stage::fit::Pose;
 use crate::stage::join::{Sight, total};
 use crate::stage::model::dial;
 use crate::stage::model::index::{Index, sector_of, sectors};
 use crate::stage::model::rehearsal::Rehearsal;
+use crate::stage::model::subspaces::Scores;
 use crate::stage::model::turns::Sector;
 use crate::stage::score::scorer::Question;
 use crate::stage::standings::{Heat, Standings};
@@ -25,6 +27,10 @@ use crate::stage::twins::{self, Settled, Sighted, tiles};
 const STEADY: usize = 5;
 /// A runner-up within this gap makes a query ambiguous, if it is all that keeps the winner from a name.
 const CLOSE: f64 = 1.0;
+/// An identity with more samples than this has twins only where its own pictures' edges score this share
+/// as much. With few samples, one small mark already costs more than that.
+const FEW_SAMPLES: usize = 3;
+const TWIN_EDGES: f32 = 0.85;
 /// How much stronger a tile of the very same colour is than one that is barely within reach.
 const TILE_STRENGTH: f64 = 8.0;
 
@@ -64,7 +70,15 @@ pub(super) fn judge(
     }
     let sight = judge.sight(scored_first).expect("the winner was scored in its own heat");
     let sighted = judge.sighted(sight)?;
-    let Settled { count, certainty } = twins::settle(catalog, &mut leaders, &sighted)?;
+    let may_be_related = |rival: usize| {
+        let edges = |scores: Scores| scores[Cue::Edges as usize];
+        Ok(catalog.entry(scored_first).samples <= FEW_SAMPLES || {
+            let [own, other] = judge.usual_scores(sight, rival)?.map(edges);
+            other >= TWIN_EDGES * own
+        })
+    };
+    let Settled { count, certainty } =
+        twins::settle(catalog, &mut leaders, &sighted, may_be_related)?;
     // Twins stand together against the others, and the second look decides among them.
     let first = Scored { index: scored_first, ..leaders[0] };
     let rivals = &leaders[count..];
@@ -131,7 +145,8 @@ pub(super) fn judge_tile(
         sector: Sector::UPRIGHT,
         angle: 0.0,
     };
-    let Settled { count, certainty } = twins::settle(catalog, &mut leaders, &sighted)?;
+    let Settled { count, certainty } =
+        twins::settle(catalog, &mut leaders, &sighted, |_| Ok(true))?;
     let strength = USUAL_BAR + TILE_STRENGTH * leaders[0].score;
     let evidence = Evidence { strength, fit: None, certainty, strength_alone: Some(strength) };
     let matches = matches(catalog, &leaders, [&[], &[]], choice, options.top);
@@ -199,12 +214,13 @@ impl Judge<'_> {
         let Self { catalog, heat, .. } = *self;
         let row = heat.row_of(first.index).expect("the winner was scored in its own heat");
         let lead = |runner_up: &Scored| -> Result<Rivals> {
+            let [own, other] = self.usual_scores(sight, runner_up.index)?;
             // Where there are fewer rivals, the last counts again.
             let next = (0..RIVALS).map(|place| rivals[place.min(rivals.len() - 1)].score);
             Ok(Rivals {
                 gap: (first.score - runner_up.score) as f32,
 
-                usual_gap: self.usual_gap(sight, runner_up.index)?,
+                usual_gap: total(&own) - total(&other),
                 next_gaps: (runner_up.score - mean(next)) as f32,
             })
         };
@@ -223,15 +239,14 @@ impl Judge<'_> {
         })
     }
 
-    /// How far the winner's own pictures lead a rival, in the form that the two share.
-    fn usual_gap(&self, sight: Sight, rival: usize) -> Result<f32> {
+    /// What the winner's own pictures score for it and for a rival, in the form that the two share.
+    fn usual_scores(&self, sight: Sight, rival: usize) -> Result<[Scores; 2]> {
         let catalog = self.catalog;
         let index =
             Index::of(catalog, self.form(sight).shared(Form::of(catalog.entry(rival).shape)))?;
         let rehearsal = Rehearsal::of(catalog, &index, sight.candidate)?;
         let candidate = self.sight(rival).map_or(rival * sectors(catalog), |sight| sight.candidate);
-        Ok(total(&rehearsal.upright)
-            - total(&rehearsal.against(&index.models(catalog, &[candidate])?[0])))
+        Ok([rehearsal.upright, rehearsal.against(&index.models(catalog, &[candidate])?[0])])
     }
 }
 

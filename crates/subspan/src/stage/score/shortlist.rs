@@ -21,8 +21,9 @@ const SHORTEST: usize = 6;
 const LONGEST: usize = crate::catalog::SCORED_IN_FULL;
 /// A candidate's score rarely exceeds what its cosine promises by this much.
 const MARGIN: f64 = 1.0;
-/// A runner-up that is further behind hardly bears on the confidence, and is not searched for.
-const CLEAR_GAP: f64 = 2.0;
+/// The search for the runner-up stops this far behind the winner, plus the margin. Stopping sooner
+/// misses it for one query in twenty, whose confidence is then too high.
+const CLEAR_GAP: f64 = 1.0;
 /// Of the identities that may be named, so many are scored, whatever their cosines.
 const CHOSEN: usize = 32;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
@@ -115,7 +116,8 @@ fn could_count(table: &ScoreTable, candidates: &[Scored], sectors: usize) -> usi
     let leaders = best(scores.iter().copied().enumerate(), sectors + 1);
     let identity = |leader: &Scored| candidates[leader.index].index / sectors;
     let runner_up = leaders.iter().find(|other| identity(other) != identity(&leaders[0]));
-    let floor = runner_up.map_or(f64::MIN, |found| found.score).max(leaders[0].score - CLEAR_GAP);
+    let rival = runner_up.map_or(f64::MIN, |found| found.score).max(leaders[0].score - CLEAR_GAP);
     let margin = MARGIN + WIDENING * (FAMILIAR - candidates[0].score).max(0.0);
-    candidates.partition_point(|candidate| promise(candidate) + constant + margin > floor)
+    let floor = (leaders[0].score - margin).min(rival - MARGIN);
+    candidates.partition_point(|candidate| promise(candidate) + constant > floor)
 }

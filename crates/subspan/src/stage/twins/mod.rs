@@ -53,14 +53,19 @@ pub(crate) struct Settled {
 }
 
 /// Puts the leader and its twins in the order of the second look. `leaders` are best first.
+/// `may_be_related` spares reading the pictures of rivals that are plainly not.
 pub(crate) fn settle(
     catalog: Catalog<'_>,
     leaders: &mut [Scored],
     sighted: &Sighted<'_>,
+    may_be_related: impl Fn(usize) -> Result<bool>,
 ) -> Result<Settled> {
     let top = leaders[0];
     let relation = |rival: Option<&Scored>| match rival {
-        Some(rival) if top.score - rival.score < CLOSE + CLOSE_SHARE * top.score => {
+        Some(rival)
+            if top.score - rival.score < CLOSE + CLOSE_SHARE * top.score
+                && may_be_related(rival.index)? =>
+        {
             Ok::<_, Error>(Kinship::of(catalog, [top.index, rival.index])?.relation)
         }
         _ => Ok(Relation::Unrelated),
