@@ -17,7 +17,7 @@ from scenes import grey, save, scene, small
 
 import subspan
 
-COMMANDS = "demo enroll identify calibrate compare evaluate list remove rename merge export"
+COMMANDS = "demo enroll identify find calibrate compare evaluate list remove rename merge export"
 METHODS = ["auto", "hallucinate", "naive", "msm", "morphing"]
 
 
@@ -141,7 +141,7 @@ def test_the_demo_works_and_its_commands_can_be_typed(run):
     assert "rendered" in printed
     assert Path("my demo/report.html").exists()
     commands = [line[len("$ subspan") :] for line in printed.splitlines() if line.startswith("$")]
-    assert len(commands) == 4
+    assert len(commands) == 5
     for command in commands:
         subprocess.run(shlex.quote(str(BINARY)) + command, shell=True, check=True)
     tracks = sorted(Path("my demo/tracks").iterdir())
@@ -149,6 +149,8 @@ def test_the_demo_works_and_its_commands_can_be_typed(run):
     *known, stranger = zip(answers, tracks, strict=True)
     assert all(answer["label"] == track.name for answer, track in known)
     assert (stranger[0]["label"], stranger[1].name) == (None, "stranger")
+    (belt,) = run.json("find", "my demo/parts.subspan", "my demo/belt.png", "--sizes", "24-80")
+    assert sorted(found["label"] for found in belt["found"]) == [track.name for _, track in known]
 
 
 def test_the_demo_overwrites_nothing_of_the_user(run):

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from scenes import scene, small
@@ -63,3 +64,13 @@ def test_the_workers_warnings_reach_the_caller(client, gallery):
         subspan.distributed.identify_many(client, gallery, ["nowhere"], on_error="warn")
     with pytest.warns(subspan.SubspanWarning, match="one flat colour"):
         subspan.distributed.enroll_many(client, gallery, {"x": [scene(99), scene(99) * 0]})
+
+
+def test_finds_equal_those_of_one_process(client, gallery):
+    pictures = [
+        np.pad(scene(thing, 50), ((30, 40), (10 * thing, 50), (0, 0)), constant_values=20)
+        for thing in range(5)
+    ]
+    found = subspan.distributed.find_many(client, gallery, pictures, batch_size=2, sizes=(30, 60))
+    assert found == gallery.find_many(pictures, sizes=(30, 60))
+    assert [finds[0].label for finds in found] == [f"t{thing}" for thing in range(5)]

@@ -66,7 +66,7 @@ def test_labels_and_paths_stay_text(run, data, tracks, show):
         ("evaluate {0}/parts --experiment separation", ["Figure 8", "Figure 13", "leans towards"]),
         ("evaluate {0}/parts --experiment morphing", ["Figure 1", "Figure 2"]),
         ("calibrate {0}/gallery {0}/tracks --dry-run", ["Names against", "may really be"]),
-        ("demo", ["rendered", "stranger", "Matched modes"]),
+        ("demo", ["rendered", "stranger", "belt.png", "8 finds", "Matched modes"]),
     ],
 )
 def test_each_report_shows_its_parts(run, data, show, arguments, expected):

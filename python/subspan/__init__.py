@@ -23,6 +23,7 @@ from ._errors import (
     UnknownLabelError,
 )
 from ._experiments import Comparison, Evaluation, compare, evaluate
+from ._finds import Finds, Found
 from ._gallery import Enrolled, Entry, Gallery
 from ._report import Report
 from ._scale import Alignment, hallucinate, kernel_matrix, similarity_matrix
@@ -45,6 +46,8 @@ __all__ = [
     "Entry",
     "Evaluation",
     "FileError",
+    "Finds",
+    "Found",
     "Gallery",
     "GalleryError",
     "GalleryExistsError",

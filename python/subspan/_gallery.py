@@ -13,13 +13,16 @@ from . import _native
 from ._answers import Answer, Match
 from ._calibration import Calibrated, Calibration
 from ._errors import InputError, warn
+from ._finds import Finds, Found
 from ._groups import Data, Labelled, as_label, labelled, native_data
 from ._images import Images, Item, Path, floats, items
 from ._keywords import (
     ASKING,
     CALIBRATING,
+    FINDING,
     Asking,
     Calibrating,
+    Finding,
     Reading,
     Settings,
     reading,
@@ -218,6 +221,51 @@ class Gallery:
         if None in evidence:
             raise InputError("an answer that was pickled has lost its pictures; ask again here")
         return Report(self._native.report(title, [each for each in evidence if each]))
+
+    def find(
+        self,
+        picture: Images,
+        *,
+        annotate: Path | None = None,
+        report: Path | None = None,
+        **how: Unpack[Finding],
+    ) -> Finds:
+        """Says where the known things are in one whole picture, surest first.
+
+        Keywords: `sizes`, `false_finds` and `channels`; and those of `find_many`.
+        """
+        found = self.find_many([picture], annotate=annotate, report=report, **how)
+        if len(found) != 1:
+            raise InputError(f"there are {len(found)} pictures, but find takes 1; use find_many")
+        return found[0]
+
+    def find_many(
+        self,
+        pictures: Images | Iterable[Images],
+        *,
+        annotate: Path | None = None,
+        report: Path | None = None,
+        **how: Unpack[Finding],
+    ) -> list[Finds]:
+        """Searches every picture and frame of some arrays, files, folders or videos, in order.
+
+        Args:
+            annotate: also draw the finds into this new picture, video or folder.
+            report: also write this HTML page.
+        """
+        finding, reader = split(how, FINDING)
+        if isinstance(sizes := finding.get("sizes"), tuple | list):
+            finding["sizes"] = "-".join(map(str, sizes))
+        given = list(pictures) if isinstance(pictures, Iterator | list | tuple) else [pictures]
+        outputs = (annotate and os.fspath(annotate)) or None, (report and os.fspath(report)) or None
+        lines = self._native.find(
+            [("", items(each, how)) for each in given], (finding, reader), outputs
+        )
+        for error in filter(None, (line[-1] for line in lines)):
+            warn(error)
+        return [
+            Finds(map(Found._of, finds), name, frame, error) for name, frame, finds, error in lines
+        ]
 
     def calibrate(
         self,

@@ -68,6 +68,18 @@ class Asking(Calibrating, total=False):
     among: str | Iterable[str] | None
 
 
+class Finding(Reading, total=False):
+    """How whole pictures are searched, and read.
+
+    sizes: the things' long side in pixels, as (least, most) or one number; by default from 10 to
+        the whole picture.
+    false_finds: how many wrong finds a picture may have, on average; 0.1 by default.
+    """
+
+    sizes: tuple[int, int] | int | str | None
+    false_finds: float
+
+
 _READING = Reading.__optional_keys__
 
 
@@ -116,6 +128,7 @@ class SettingsAndReading(Settings, Reading, total=False):
 
 
 ASKING = Asking.__optional_keys__
+FINDING = Finding.__optional_keys__
 CALIBRATING = Calibrating.__optional_keys__
 SETTINGS_AND_READING = SettingsAndReading.__optional_keys__
 

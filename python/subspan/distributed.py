@@ -1,12 +1,13 @@
-"""Enrolling and identifying on a Dask cluster. It needs `pip install "subspan[dask]"`.
+"""Enrolling, identifying and finding on a Dask cluster. It needs `pip install "subspan[dask]"`.
 
 Results and warnings equal those of one process. Paths must be readable on the workers. Each
 worker uses all of its machine's cores, so start one worker for each machine.
 """
 
 import itertools
+import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, Unpack
 
 try:
@@ -16,9 +17,10 @@ except ImportError as error:
 
 from ._answers import Answer
 from ._errors import InputError, Messages, holding_messages
+from ._finds import Finds
 from ._gallery import Enrolled, Gallery
 from ._images import Images
-from ._keywords import Asking, Reading
+from ._keywords import Asking, Finding, Reading
 
 T = TypeVar("T")
 
@@ -52,16 +54,40 @@ def identify_many(
     **how: Unpack[Asking],
 ) -> list[Answer]:
     """Answers `batch_size` queries a task, in order. Each worker is sent the gallery once."""
+    return _spread(client, gallery, Gallery.identify_many, _parts(queries, batch_size), how)
+
+
+def find_many(
+    client: Client,
+    gallery: Gallery,
+    pictures: Iterable[Images],
+    *,
+    batch_size: int = 8,
+    **how: Unpack[Finding],
+) -> list[Finds]:
+    """Searches `batch_size` pictures, files or videos a task, in order."""
+    if isinstance(pictures, str | os.PathLike):
+        raise InputError("pictures are a list; a folder or a video in it goes to one worker")
+    return _spread(client, gallery, Gallery.find_many, _parts(pictures, batch_size), how)
+
+
+def _spread(
+    client: Client,
+    gallery: Gallery,
+    ask: Callable[..., list[T]],
+    batches: "list[_Part[Images]]",
+    how: Reading,
+) -> list[T]:
     # Unlike scattered data, a plugin survives the loss of workers and reaches those that join.
-    name, batches = f"subspan-{uuid.uuid4()}", _parts(queries, batch_size)
+    name = f"subspan-{uuid.uuid4()}"
     client.register_plugin(_Holder(gallery.to_bytes()), name=name)
     try:
-        found: list[tuple[list[Answer], Messages]] = client.gather(
-            client.map(_identify, batches, holder=name, how=how, pure=False)
+        found: list[tuple[list[T], Messages]] = client.gather(
+            client.map(_ask, batches, holder=name, method=ask.__name__, how=how, pure=False)
         )
     finally:
         client.unregister_worker_plugin(name)
-    return [answer for answers in _told(found) for answer in answers]
+    return [result for results in _told(found) for result in results]
 
 
 class _Part(list[T]):
@@ -103,8 +129,10 @@ def _enroll(
     return shard.to_bytes(), messages
 
 
-def _identify(queries: _Part[Images], holder: str, how: Asking) -> tuple[list[Answer], Messages]:
+def _ask(
+    batch: _Part[Images], holder: str, method: str, how: Reading
+) -> tuple[list[Any], Messages]:
     plugin = get_worker().plugins[holder]
     assert isinstance(plugin, _Holder)
     with holding_messages() as messages:
-        return plugin.gallery.identify_many(queries, **how), messages
+        return getattr(plugin.gallery, method)(batch, **how), messages

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    calibrate::Calibrate, compare::Compare, edit, enroll::Enroll, evaluate::Evaluate,
+    calibrate::Calibrate, compare::Compare, edit, enroll::Enroll, evaluate::Evaluate, find::Find,
     identify::Identify,
 };
 use crate::demo::Demo;
@@ -21,6 +21,7 @@ Examples:
   subspan demo                                try it on a rendered sample
   subspan enroll parts.subspan photos/        one identity for each sub-folder
   subspan identify parts.subspan track7/      say what a folder of frames shows
+  subspan find parts.subspan belt.jpg         say where they are in a whole picture
 
 Exit status: 0 done (\"unknown\" is an answer), 1 some input failed, 2 wrong usage."
 )]
@@ -41,6 +42,7 @@ pub enum Command {
     #[command(alias = "enrol")]
     Enroll(Enroll),
     Identify(Identify),
+    Find(Find),
     Calibrate(Calibrate),
     Compare(Compare),
     Evaluate(Evaluate),
@@ -64,6 +66,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> anyhow::Result<()> {
         Command::Demo(demo) => demo.run(terminal),
         Command::Enroll(enroll) => enroll.run(terminal),
         Command::Identify(identify) => identify.run(terminal, None),
+        Command::Find(find) => find.run(terminal, None),
         Command::Calibrate(calibrate) => calibrate.run(terminal),
         Command::Compare(compare) => compare.run(terminal),
         Command::Evaluate(evaluate) => evaluate.run(terminal),

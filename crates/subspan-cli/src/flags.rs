@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use subspan::choices::{Choices, Field};
-use subspan::{Options, Settings};
+use subspan::{Finding, Options, Settings};
 
 use crate::usage;
 
@@ -51,6 +51,17 @@ impl Section for Asking {
 
     fn has(name: &str) -> bool {
         !Papers::has(name)
+    }
+}
+
+pub struct Searching;
+
+impl Section for Searching {
+    type Of = Finding;
+    const HEADING: &str = "Searching";
+
+    fn has(_: &str) -> bool {
+        true
     }
 }
 

@@ -10,8 +10,8 @@ use subspan::choices::Choices;
 use subspan::cross_scale::{Shrinking, ToSubspace};
 use subspan::input::{BasisLayout, Columns, Group, Location, ReadOptions, Reader, Source};
 use subspan::{
-    Among, Channels, Error, Kernel, Matrix, Options, Picture, Region, Result, Settings, Shape,
-    Size, Subspace, Values,
+    Among, Channels, Error, Finding, Kernel, Matrix, Options, Picture, Region, Result, Settings,
+    Shape, Size, Subspace, Values,
 };
 
 /// Keywords as text, for the library to parse. Those that are None are left at their defaults.
@@ -41,6 +41,10 @@ impl Keywords {
 
     pub fn settings(&self) -> Result<Settings> {
         self.settings_over(Settings::default())
+    }
+
+    pub fn finding(&self) -> Result<Finding> {
+        Finding::default().with(self.0.clone())
     }
 
     pub fn options(&self) -> Result<Options> {

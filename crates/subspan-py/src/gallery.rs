@@ -232,6 +232,34 @@ impl Gallery {
         })
     }
 
+    /// `outputs` are the annotated file and the report, where they are wanted.
+    fn find<'py>(
+        &self,
+        py: Python<'py>,
+        groups: Vec<GroupArgument<'py>>,
+        how: (Keywords, ReadingArgument),
+        outputs: (Option<PathBuf>, Option<PathBuf>),
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let ((finding, reading), groups) = (how, Groups::borrow(&groups)?);
+        let (lines, log) = run(py, || {
+            let gallery = self.read();
+            let reader = reading.reader(gallery.settings())?;
+            let sources: Vec<_> =
+                groups.get()?.into_iter().flat_map(|group| group.sources).collect();
+            crate::finds::search(
+                &gallery,
+                &reader,
+                &sources,
+                &finding.finding()?,
+                outputs,
+                reading.tolerant,
+            )
+            .map(|lines| (lines, reader.take_log()))
+        })?;
+        settle(py, log, reading.tolerant)?;
+        plain(py, &lines)
+    }
+
     /// Each of `tracks` is one query.
     fn calibrate<'py>(
         &self,

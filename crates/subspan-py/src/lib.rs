@@ -5,6 +5,7 @@ mod answers;
 mod arguments;
 mod call;
 mod experiments;
+mod finds;
 mod fork;
 mod gallery;
 mod page;

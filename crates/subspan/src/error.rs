@@ -106,6 +106,10 @@ pub enum FileFault {
     BoxOutside(crate::Size),
     #[error("the folder is not empty; choose a new one, so that nothing is overwritten")]
     FolderNotEmpty,
+    #[error("it exists already; remove it or choose another name, so that nothing is overwritten")]
+    InTheWay,
+    #[error("ffmpeg could not write the video")]
+    VideoNotWritten,
 }
 
 /// What is wrong with a manifest or a box file.

@@ -45,6 +45,7 @@ mod compare;
 mod digest;
 mod error;
 pub mod evaluate;
+mod find;
 mod frame;
 mod gallery;
 mod identity;
@@ -75,6 +76,7 @@ pub use advice::Advice;
 pub use algebra::Matrix;
 pub use compare::{Comparison, Set, compare, compare_every_way};
 pub use error::{Degenerate, Error, FileFault, GalleryFault, Result, TableFault};
+pub use find::{Finding, Found, Sizes};
 pub use frame::{Background, Channels, Frame, Picture, Region, Settings, Turn, Values};
 pub use gallery::{Answer, Calibrated, Enrolled, Gallery, Match, SharedPictures};
 pub use identity::{Entry, Identity, canonical_label};
@@ -87,3 +89,6 @@ pub use sample::Sample;
 pub use shape::{Shape, Size};
 pub use stage::decide::calibration::Calibration;
 pub use subspace::{Fit, Subspace, principal_angles};
+pub(crate) fn tune(n: &str, d: f32) -> f32 {
+    std::env::var(n).map_or(d, |v| v.parse().unwrap())
+}

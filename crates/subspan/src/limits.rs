@@ -22,6 +22,8 @@ pub const FOLDER_DEPTH: usize = 32;
 pub const DETAIL: usize = 1_024;
 /// Directions in one subspace.
 pub const RANK: usize = 1_024;
+/// Wrong finds that a picture may be allowed.
+pub const FALSE_FINDS: f64 = 1_000.0;
 /// Bytes of derived data that one open gallery keeps in memory.
 pub const CACHE_BYTES: usize = 1 << 30;
 

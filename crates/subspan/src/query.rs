@@ -59,12 +59,14 @@ pub struct Query {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Among(pub(crate) Arc<BTreeSet<String>>);
 
-/// Which of a gallery's identities a query may be.
+/// Which of a gallery's identities a query may be, and how closely it is compared with them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choice {
     pub among: Option<Among>,
     /// An identity that is taken not to be enrolled, which makes a stranger of its own query.
     pub without: Option<usize>,
+    /// Whether a first look at a small size is enough.
+    pub is_glance: bool,
 }
 
 impl Among {

@@ -5,6 +5,7 @@ pub mod compare;
 pub mod edit;
 pub mod enroll;
 pub mod evaluate;
+pub mod find;
 pub mod identify;
 
 use std::path::{Path, PathBuf};

@@ -14,6 +14,7 @@ use subspan::report::Report;
 use subspan::{Options, Settings, compare_every_way};
 
 use crate::commands::enroll::Enroll;
+use crate::commands::find::Find;
 use crate::commands::identify::Identify;
 use crate::terminal::Terminal;
 
@@ -24,11 +25,12 @@ const FRAME_SIDE: usize = 12;
 /// The frames that the papers' methods are shown on, which have to be upright and well cut.
 const UPRIGHT_SIDE: usize = 8;
 const ENROLLING: &str = "--cut-out --turn any";
+const SIZES: &str = "--sizes 24-80";
 const ABOUT: &str = "These pictures are rendered by `subspan demo`, not photographed: shaded 3-D parts, enrolled on a plain backdrop and then seen at any angle on cluttered ground.";
-const OWN_ENTRIES: [&str; 6] =
-    ["README.txt", "parts", "tracks", "upright", "parts.subspan", "report.html"];
+const OWN_ENTRIES: [&str; 7] =
+    ["README.txt", "parts", "tracks", "upright", "belt.png", "parts.subspan", "report.html"];
 
-/// Render a sample, enrol it, identify tiny tracks and write a report
+/// Render a sample, enrol it, identify tiny tracks, search a whole picture and write a report
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  subspan demo")]
 pub struct Demo {
@@ -42,7 +44,7 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        let [about, parts, tracks, upright, gallery, report] =
+        let [about, parts, tracks, upright, belt, gallery, report] =
             OWN_ENTRIES.map(|name| self.dir.join(name));
         let is_earlier_demo = fs::read_to_string(&about).is_ok_and(|text| text.trim() == ABOUT);
         if let Some(taken) = OWN_ENTRIES
@@ -80,7 +82,14 @@ impl Demo {
             .run(terminal)?;
         say(terminal, "")?;
         say(terminal, &format!("$ subspan identify {} {all_tracks} --top 2", quoted(&gallery)))?;
-        parse::<Identify>("identify --top 2", &[&[gallery][..], &tracks].concat())?
+        parse::<Identify>("identify --top 2", &[std::slice::from_ref(&gallery), &tracks].concat())?
+            .run(terminal, Some(&mut page))?;
+
+        let solids: Vec<_> = solids::KNOWN.iter().chain([&solids::STRANGER]).collect();
+        write(&belt, &render::belt(&solids, &mut fastrand::Rng::with_seed(0))?.to_png()?)?;
+        say(terminal, "")?;
+        say(terminal, &format!("$ subspan find {} {} {SIZES}", quoted(&gallery), quoted(&belt)))?;
+        parse::<Find>(&format!("find {SIZES}"), &[gallery, belt])?
             .run(terminal, Some(&mut page))?;
 
         let reference = parts.join(solids::KNOWN[0].name);

@@ -123,6 +123,36 @@ pub fn detection(
     exposed(shade, Size::new(pixels(half_height), pixels(half_width)), NOISE, rng)
 }
 
+/// A belt with each of the parts on it, at its own size and angle.
+pub fn belt(solids: &[&Solid], rng: &mut fastrand::Rng) -> subspan::Result<Frame> {
+    const COLUMNS: usize = 3;
+    const CELL: Size = Size::new(90, 160);
+    let size = Size::new(solids.len().div_ceil(COLUMNS) * CELL.height, COLUMNS * CELL.width);
+    let slats = |at: usize| {
+        [30.0, 36.0, 32.0].map(|tone| tone * (1.0 + 0.2 * (0.3 * (at % size.width) as f32).sin()))
+    };
+    let mut pixels: Vec<[f32; 3]> = (0..size.pixels()).map(slats).collect();
+    for (number, solid) in solids.iter().enumerate() {
+        let (scene, side) = (Scene::random(rng), rng.usize(40..76));
+        let (sin, cos) = (std::f32::consts::TAU * rng.f32()).sin_cos();
+        let left = number % COLUMNS * CELL.width + rng.usize(..CELL.width - side);
+        let top = number / COLUMNS * CELL.height + rng.usize(..CELL.height - side);
+        for at in 0..side * side {
+            let [x, y] = [at % side, side - 1 - at / side]
+                .map(|along| REACH * (2.0 * (along as f32 + 0.5) / side as f32 - 1.0));
+            if let Some(shade) = scene.shade(solid, cos * x + sin * y, cos * y - sin * x) {
+                pixels[(top + at / side) * size.width + left + at % side] =
+                    shade.map(|value| 255.0 * value);
+            }
+        }
+    }
+    let noisy = pixels
+        .as_flattened()
+        .iter()
+        .map(|value| (value + 6.0 * (rng.f32() - 0.5)).clamp(0.0, 255.0));
+    Frame::new(size.with_channels(3), noisy.collect())
+}
+
 /// What a sensor makes of a view, with uniform noise of up to `noise` grey levels.
 fn exposed(
     shade: impl Fn(f32, f32) -> [f32; 3],

@@ -69,6 +69,17 @@ impl Lanes {
         self.0[0]
     }
 
+    #[inline(always)]
+    pub fn greatest(mut self) -> f32 {
+        for half in [16, 8, 4, 2, 1] {
+            for lane in 0..half {
+                let other = self.0[lane + half];
+                self.0[lane] = if other > self.0[lane] { other } else { self.0[lane] };
+            }
+        }
+        self.0[0]
+    }
+
     /// `then` where `self` is positive, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {

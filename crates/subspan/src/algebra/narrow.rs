@@ -36,12 +36,18 @@ pub(crate) fn unit_rows(mut rows: Matrix<f32>) -> UnitRows {
         || {
             for (narrow, row) in narrow.each_row_mut().zip(rows.each_row()) {
                 for (narrow, value) in narrow.as_flattened_mut().iter_mut().zip(row) {
-                    *narrow = (value * ONE + ROUNDER).to_bits() as i16;
+                    *narrow = entry(*value);
                 }
             }
         },
     );
     narrow
+}
+
+/// An entry of `X`, for rows that are not of unit length. It must be from −1 to 1.
+#[inline(always)]
+pub(crate) fn entry(value: f32) -> i16 {
+    (value * ONE + ROUNDER).to_bits() as i16
 }
 
 impl Narrow {

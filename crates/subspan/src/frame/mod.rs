@@ -204,6 +204,12 @@ impl Frame {
         Ok(png)
     }
 
+    /// Its values from 0 for `black` to 255 for `white`.
+    #[cfg(any(feature = "input", feature = "report"))]
+    pub(crate) fn in_bytes(&self, [black, white]: [f32; 2]) -> impl Iterator<Item = u8> {
+        self.values.iter().map(move |value| ((value - black) / (white - black) * 255.0 + 0.5) as u8)
+    }
+
     /// Whether every pixel has the same colour, to within rounding.
     pub(crate) fn is_flat(&self) -> bool {
         let first = &self.values[..self.shape.channels];

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::orientation::Orientation;
 use super::range;
+use crate::algebra::rounded;
 use crate::error::{Error, FileFault, Result};
 use crate::limits;
 use crate::shape::Size;
@@ -132,6 +133,35 @@ impl Region {
         )
     }
 
+    /// A box of this size around a centre.
+    pub(crate) fn around([x, y]: [f64; 2], [width, height]: [f64; 2]) -> Self {
+        Self::new(x - width / 2.0, y - height / 2.0, width, height)
+    }
+
+    pub(crate) fn area(self) -> f64 {
+        self.width * self.height
+    }
+
+    /// The area that it has in common with another.
+    pub(crate) fn common_area(self, other: Self) -> f64 {
+        let across =
+            (self.left + self.width).min(other.left + other.width) - self.left.max(other.left);
+        let down = (self.top + self.height).min(other.top + other.height) - self.top.max(other.top);
+        across.max(0.0) * down.max(0.0)
+    }
+
+    /// That area over the area that either covers.
+    pub(crate) fn overlap(self, other: Self) -> f64 {
+        let common = self.common_area(other);
+        common / (self.area() + other.area() - common)
+    }
+
+    /// The box to a hundredth of a pixel.
+    pub(crate) fn tidied(self) -> Self {
+        let [left, top, width, height] = self.to_array().map(|number| rounded(number, 100.0));
+        Self { left, top, width, height }
+    }
+
     /// The box of the pixels nearest to this one.
     pub(super) fn rounded(self) -> Self {
         let length = |start: f64, length: f64| ((start + length).round() - start.round()).max(1.0);
@@ -241,6 +271,18 @@ impl<'a> Picture<'a> {
     pub fn borrowed(&self) -> Picture<'_> {
         let values = with_values!(&self.values, values => Values::from(&values[..]));
         Picture { values, ..*self }
+    }
+
+    /// The same picture, with its own pixels.
+    pub fn into_owned(self) -> Picture<'static> {
+        let values = with_values!(self.values, values => Values::from(values.into_owned()));
+        Picture {
+            values,
+            size: self.size,
+            channels: self.channels,
+            orientation: self.orientation,
+            focus: self.focus,
+        }
     }
 
     /// The pixels nearest to `region`. Outside the picture its edge is repeated, since clipping the

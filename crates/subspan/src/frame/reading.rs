@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::picture::{Channels, Picture, Region, Values, with_values};
 use super::{
-    Frame, Mask, Sensor, Settings, cut_out, range, transparency, trim, without_hot_pixels,
+    Background, Frame, Mask, Sensor, Settings, cut_out, range, transparency, trim,
+    without_hot_pixels,
 };
 use crate::algebra::lanes::vectorised;
 use crate::projection::{Kernel, Projection};
@@ -137,6 +138,31 @@ impl Settings {
             wider.size.capped(Size::new(SURROUNDINGS_SIDE, SURROUNDINGS_SIDE)),
             place,
         )
+    }
+}
+
+impl Picture<'_> {
+    /// Some whole pixels of a scene, upright and opaque. Past its edge, the edge is repeated.
+    pub(crate) fn part(&self, region: Region) -> Frame {
+        self.cut(region).at_size(region.size())
+    }
+
+    /// The whole scene, upright and opaque, at a size.
+    pub(crate) fn at_size(&self, size: Size) -> Frame {
+        let plain = Settings { background: Background::Colour([255; 3]), ..Settings::default() };
+        // Turning by a right angle exchanges the sides either way round.
+        plain.upright(self, self.orientation.size(size), Region::of(self.size()))
+    }
+
+    /// The values of a [`part`](Self::part) that stand for black and for white. A deep picture may use
+    /// little of its range.
+    pub(crate) fn black_and_white(&self) -> [f32; 2] {
+        if self.depth() == 8 {
+            return [0.0, 255.0];
+        }
+        let whole = self.at_size(self.size().capped(Size::new(WORKING_SIDE, WORKING_SIDE)));
+        let (low, high) = range(&without_hot_pixels(whole.values(), true));
+        [low, if high > low { high } else { low + 1.0 }]
     }
 }
 

@@ -14,6 +14,7 @@ use crate::method::{self, Note, Ranking, Sighting};
 use crate::options::{Method, Options};
 use crate::query::{Content, Query, Reason};
 
+use crate::search::Scored;
 use crate::stage::decide::Decision;
 use crate::stage::decide::calibration::Bar;
 use crate::stage::decide::terms::Terms;
@@ -30,6 +31,18 @@ pub struct Match {
     pub label: String,
     /// Higher is better. Scores compare within one answer; across answers, use the confidence.
     pub score: f64,
+}
+
+impl Match {
+    pub(crate) fn all(catalog: Catalog<'_>, scored: &[Scored]) -> Vec<Self> {
+        scored
+            .iter()
+            .map(|scored| Self {
+                label: catalog.entry(scored.index).label.clone(),
+                score: scored.score,
+            })
+            .collect()
+    }
 }
 
 /// What a gallery makes of one query.
@@ -125,7 +138,7 @@ impl Gallery {
 }
 
 /// Each query's ranking; `None` for one that is blank or too small.
-pub(super) fn rank(
+pub(crate) fn rank(
     catalog: Catalog<'_>,
     queries: &[Query],
     options: &Options,
@@ -216,12 +229,7 @@ fn unusable(query: &Query) -> Answer {
 }
 
 fn answer(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Options) -> Answer {
-    let matches: Vec<Match> = (ranking.matches.iter())
-        .map(|scored| Match {
-            label: catalog.entry(scored.index).label.clone(),
-            score: scored.score,
-        })
-        .collect();
+    let matches = Match::all(catalog, &ranking.matches);
     let bar = Bar::of(catalog.records.calibration(), options.method, query);
     let Decision { confidence, reason } = ranking.evidence.decide(bar, options.false_accept);
     Answer {
@@ -231,11 +239,7 @@ fn answer(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Optio
         matches,
         frames_used: query.frames().len(),
         note: ranking.note,
-        region: ranking.found.as_ref().map(|found| {
-            let [left, top, width, height] =
-                found.region.to_array().map(|number| rounded(number, 100.0));
-            Region { left, top, width, height }
-        }),
+        region: ranking.found.as_ref().map(|found| found.region.tidied()),
         angle: ranking.found.as_ref().map(|found| rounded(found.angle, 10.0)),
         best_frame: ranking.found.as_ref().and_then(|found| query.number(found.frame)),
         found: ranking.found,

@@ -9,6 +9,7 @@ mod file;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use answer::rank;
 pub use answer::{Answer, Match};
 pub use calibrate::Calibrated;
 pub use edit::{Enrolled, SharedPictures};

@@ -25,7 +25,7 @@ use crate::choices::Growing;
 use crate::error::{Error, Result};
 use crate::frame::{Picture, Region, Settings};
 // Users find these here, beside the reader. Nothing in this module uses them.
-pub use crate::jobs::{Asked, Exported, export};
+pub use crate::jobs::{Annotator, Asked, Exported, MotRows, Searched, export};
 use crate::query::Among;
 pub use crate::screen::LeftOut;
 use crate::subspace::Subspace;

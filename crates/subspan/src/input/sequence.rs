@@ -103,6 +103,15 @@ impl Sequence {
         if self.first() <= 1 { self.first() as isize - first_frame as isize } else { 0 }
     }
 
+    /// Each picture's frame, where frames count from `first_frame`.
+    pub fn frames_by_file(self, first_frame: usize) -> HashMap<PathBuf, usize> {
+        let shift = self.usual_shift(first_frame);
+        self.files
+            .into_iter()
+            .map(|(number, file)| (file, number.saturating_add_signed(-shift)))
+            .collect()
+    }
+
     pub fn frame(&self, wanted: usize, shift: isize) -> Result<&Path> {
         let number = wanted.saturating_add_signed(shift);
         let missing =

@@ -116,6 +116,8 @@ pub(crate) struct Sighting {
     pub region: Region,
     /// Degrees anticlockwise, from −180 to 180.
     pub angle: f64,
+    /// The score of its edges, plain and folded.
+    pub edges: f32,
     /// What was scored.
     pub crop: Frame,
 }
@@ -156,10 +158,16 @@ pub(crate) fn rank(
     queries: &[&Query],
     options: &Options,
 ) -> Result<Vec<Result<Ranking>>> {
-    if let Some(index) = catalog.roster.first_basis.filter(|_| !options.method.is_cross_scale()) {
-        return Err(
-            Error::NeedsPictures(options.method.name()).in_identity(&catalog.entry(index).label)
-        );
-    }
+    check_pictures(catalog, options.method)?;
     ranker(options.method).rank(catalog, queries, options)
+}
+
+/// Fails if the method needs pictures, and some identity has none.
+pub(crate) fn check_pictures(catalog: Catalog<'_>, method: Method) -> Result<()> {
+    match catalog.roster.first_basis.filter(|_| !method.is_cross_scale()) {
+        Some(index) => {
+            Err(Error::NeedsPictures(method.name()).in_identity(&catalog.entry(index).label))
+        }
+        None => Ok(()),
+    }
 }

@@ -150,7 +150,7 @@ impl Report {
         }
     }
 
-    fn portrait(&mut self, gallery: &Gallery, label: &str) -> Result<usize> {
+    pub(super) fn portrait(&mut self, gallery: &Gallery, label: &str) -> Result<usize> {
         if let Some(&known) = self.portrait_of.get(label) {
             return Ok(known);
         }

@@ -1,6 +1,7 @@
 //! One HTML page that holds everything it shows, and loads nothing from outside.
 
 mod answers;
+mod finds;
 mod plot;
 
 use std::collections::HashMap;
@@ -35,6 +36,8 @@ pub struct Report {
     tally: answers::Tally,
     cards: Vec<answers::Card>,
     blocks: Vec<Block>,
+    /// The searched pictures that were added, shown or not.
+    scenes: usize,
     /// Each identity's picture is in the page once, however many answers show it.
     portraits: Vec<Thumbnail>,
     portrait_of: HashMap<String, usize>,
@@ -45,6 +48,7 @@ enum Block {
     Sentences(Vec<String>),
     Table(Table),
     Plot(plot::Plot),
+    Scene(finds::Scene),
     HeatMap(plot::HeatMap),
     Pictures { title: String, caption: &'static str, rows: Vec<Row> },
 }
@@ -70,6 +74,7 @@ impl Report {
             tally: answers::Tally::default(),
             cards: Vec::new(),
             blocks: Vec::new(),
+            scenes: 0,
             portraits: Vec::new(),
             portrait_of: HashMap::new(),
         }

@@ -1,6 +1,8 @@
 //! The stages of the default method. Each knows nothing of those after it.
 //!
 //! ```text
+//! picture ─→ propose
+//!              ↓
 //! frames ─→ fit ─→ describe ─→ score ─→ join ─→ standings ─→ twins ─→ decide
 //!                                ↑
 //! samples → views → describe → model
@@ -20,6 +22,7 @@ pub(crate) mod describe;
 pub(crate) mod fit;
 pub(crate) mod join;
 pub(crate) mod model;
+pub(crate) mod propose;
 pub(crate) mod score;
 pub(crate) mod standings;
 pub(crate) mod twins;

@@ -111,7 +111,10 @@ pub(super) fn judge(
         evidence: for_first_match(evidence, &leaders[..count], &matches[0]),
         matches,
         note: judge.heat.joined.frames_disagree.then_some(Note::FramesDisagree),
-        found: Some(sighting(&shown.1, shown.0.frame, crop)),
+        found: Some(Sighting {
+            edges: case.scores[Cue::Edges as usize] + case.scores[Cue::FoldedEdges as usize],
+            ..sighting(&shown.1, shown.0.frame, crop)
+        }),
         terms: Some(Box::new(case.terms())).filter(|_| count == 1 && !case.form.is_stroke),
     })
 }
@@ -306,6 +309,7 @@ fn sighting(
         given: frame.place,
         region: pose.region(frame.place),
         angle: 180.0 - (180.0 - f64::from(angle + pose.tilt)).rem_euclid(360.0),
+        edges: 0.0,
         crop: crop.thumbnail(),
     }
 }

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::options::Options;
 use crate::parallel;
-use crate::query::Query;
+use crate::query::{Choice, Query};
 use crate::stage::describe::form::Form;
 use crate::stage::describe::sharpness::effective_form;
 use crate::stage::fit::{Fitted, Fitter};
@@ -28,6 +28,9 @@ use crate::stage::standings::Heat;
 const FRAMES_A_BATCH: usize = 64;
 /// Frames whose fit is worth handing to another thread.
 const FRAMES_A_FIT: usize = 2;
+
+/// The richest form of a first look. It takes a third of the time of the richest of all.
+const GLANCE: Form = Form::new(12, 3);
 
 pub(super) struct Auto;
 
@@ -83,7 +86,7 @@ fn rank_by_shape(
         forms.0.keys().flat_map(|a| forms.0.keys().map(|b| a.shared(*b))).collect();
     let frames: Vec<_> = queries
         .iter()
-        .flat_map(|query| query.frames().iter().map(|frame| (frame, query.choice.without)))
+        .flat_map(|query| query.frames().iter().map(|frame| (frame, &query.choice)))
         .collect();
     let (cuts, poses): (Vec<_>, Vec<_>) = fit(catalog, &frames, &forms, options)?
         .into_iter()
@@ -108,11 +111,11 @@ fn richest(frames: &[Cuts<'_>]) -> Form {
     forms.reduce(|a, b| if a == b { a } else { a.either(b) }).expect("a usable query has a frame")
 }
 
-/// Each frame is fitted once, in the form that it shares with most identities, and without the
-/// identity that goes with it.
+/// Each frame is fitted once, in the form that it shares with most identities, as its query
+/// has chosen.
 fn fit<'f>(
     catalog: Catalog<'_>,
-    frames: &[(&'f Frame, Option<usize>)],
+    frames: &[(&'f Frame, &Choice)],
     forms: &Forms,
     options: &Options,
 ) -> Result<Vec<Fitted<'f>>> {
@@ -121,7 +124,17 @@ fn fit<'f>(
     let as_given = parallel::map("preparing", frames.chunks(4 * FRAMES_A_BATCH), |frames| {
         Ok(frames
             .iter()
-            .map(|(frame, _)| Fitted::as_given(frame, effective_form(frame).shared(richest)))
+            .map(|(frame, choice)| {
+                Fitted::as_given(
+                    frame,
+                    if choice.is_glance {
+                        GLANCE.shared(Form::of(frame.shape()))
+                    } else {
+                        effective_form(frame)
+                    }
+                    .shared(richest),
+                )
+            })
             .collect::<Vec<_>>())
     })?;
     let mut fitted: Vec<Fitted<'f>> = as_given.into_iter().flatten().collect();
@@ -141,9 +154,9 @@ fn fit<'f>(
         "fitting",
         fitted.chunks_mut(FRAMES_A_FIT).zip(frames.chunks(FRAMES_A_FIT)),
         |(fitted, frames)| {
-            for (fitted, &(frame, without)) in fitted.iter_mut().zip(frames) {
+            for (fitted, &(frame, choice)) in fitted.iter_mut().zip(frames) {
                 if let Some(fitter) = fitters.get(&fitted.cuts.form.shared(usual)) {
-                    *fitted = fitter.fit(frame, fitted.cuts.form, without)?;
+                    *fitted = fitter.fit(frame, fitted.cuts.form, choice.without)?;
                 }
             }
             Ok(())

@@ -7,6 +7,7 @@
 pub(crate) mod calibration;
 pub(crate) mod left_out;
 mod prior;
+pub(crate) mod search;
 pub(crate) mod terms;
 
 use calibration::Bar;

@@ -123,7 +123,7 @@ impl Index {
 }
 
 /// A candidate's identity, with the samples that are used, and its sector.
-pub(super) fn parts(catalog: Catalog<'_>, candidate: usize) -> Result<(Arc<Identity>, Sector)> {
+pub(crate) fn parts(catalog: Catalog<'_>, candidate: usize) -> Result<(Arc<Identity>, Sector)> {
     let identity = catalog.identity(candidate / sectors(catalog), SAMPLES_USED)?;
     Ok((identity, sector_of(catalog, candidate)))
 }

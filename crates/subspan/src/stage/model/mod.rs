@@ -7,7 +7,7 @@ pub(crate) mod index;
 pub(crate) mod metric;
 pub(crate) mod proportions;
 pub(crate) mod rehearsal;
-mod subject;
+pub(crate) mod subject;
 pub(crate) mod subspaces;
 pub(crate) mod summary;
 pub(crate) mod turns;
