@@ -333,3 +333,8 @@ def test_a_shortlist_changes_neither_the_confidence_nor_the_first_matches():
     ]
     assert max(excess) < 0.03
     assert gallery.identify(queries[0], among="17").matches[0].label == "17"
+
+
+def test_a_bare_subspace_is_no_query_for_the_default_method(gallery):
+    with pytest.raises(subspan.InputError, match="pictures"):
+        gallery.identify(gallery.subspace("t1"))

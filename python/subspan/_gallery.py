@@ -241,7 +241,7 @@ class Gallery:
 
     def find_many(
         self,
-        pictures: Images | Iterable[Images],
+        pictures: "Images | Iterable[Images]",
         *,
         annotate: Path | None = None,
         report: Path | None = None,

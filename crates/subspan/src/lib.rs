@@ -89,6 +89,3 @@ pub use sample::Sample;
 pub use shape::{Shape, Size};
 pub use stage::decide::calibration::Calibration;
 pub use subspace::{Fit, Subspace, principal_angles};
-pub(crate) fn tune(n: &str, d: f32) -> f32 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}

@@ -124,9 +124,9 @@ pub fn detection(
 }
 
 /// A belt with each of the parts on it, at its own size and angle.
-pub fn belt(solids: &[&Solid], rng: &mut fastrand::Rng) -> subspan::Result<Frame> {
-    const COLUMNS: usize = 3;
-    const CELL: Size = Size::new(90, 160);
+pub fn belt(solids: &[Solid], rng: &mut fastrand::Rng) -> subspan::Result<Frame> {
+    const COLUMNS: usize = 4;
+    const CELL: Size = Size::new(110, 130);
     let size = Size::new(solids.len().div_ceil(COLUMNS) * CELL.height, COLUMNS * CELL.width);
     let slats = |at: usize| {
         [30.0, 36.0, 32.0].map(|tone| tone * (1.0 + 0.2 * (0.3 * (at % size.width) as f32).sin()))

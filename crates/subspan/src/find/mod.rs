@@ -41,7 +41,7 @@ const COVERED: f64 = 0.6;
 /// and with the root of the windows over this many.
 const PATIENCE: usize = 8;
 const PATIENCE_A_THING: usize = 2;
-const WINDOWS_A_GLANCE: f64 = 6_000.0;
+const WINDOWS_A_GLANCE: f64 = 12_000.0;
 
 /// A known thing in a picture.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -62,8 +62,9 @@ pub struct Found {
     /// The identities that an ambiguous find may be. A named one has none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub matches: Vec<Match>,
+    /// What was scored, at up to 24 pixels.
     #[serde(skip)]
-    pub(crate) crop: Frame,
+    pub crop: Frame,
 }
 
 impl Found {
@@ -172,9 +173,8 @@ fn glance(
     let (mut tried, mut things): (Vec<Region>, Vec<Proposal>) = Default::default();
     let (mut waiting, mut seen, mut in_vain) = (best_first.into_iter(), 0, 0);
     loop {
-        let patience = PATIENCE
-            + (windows / crate::tune("WG", WINDOWS_A_GLANCE as f32) as f64).sqrt() as usize
-            + PATIENCE_A_THING * seen;
+        let patience =
+            PATIENCE + (windows / WINDOWS_A_GLANCE).sqrt() as usize + PATIENCE_A_THING * seen;
         let is_new = |proposal: &Proposal| {
             let is_new = tried.iter().all(|other| proposal.region.overlap(*other) < SAME_PLACE);
             tried.extend(is_new.then_some(proposal.region));

@@ -50,18 +50,15 @@ impl Ranker for Auto {
         queries: &[&Query],
         options: &Options,
     ) -> Result<Vec<Result<Ranking>>> {
-        let as_tiles = queries
-            .iter()
-            .map(|query| judge_tile(catalog, query, options))
-            .collect::<Result<Vec<_>>>()?;
-        let with_shape = queries.iter().zip(&as_tiles).filter(|(_, ranking)| ranking.is_none());
+        let without_shape = |query: &&Query| match query.basis() {
+            Some(_) => Ok(Some(Err(Error::NeedsPictures(options.method.name())))),
+            None => Ok(judge_tile(catalog, query, options)?.map(Ok)),
+        };
+        let settled = queries.iter().map(without_shape).collect::<Result<Vec<_>>>()?;
+        let with_shape = queries.iter().zip(&settled).filter(|(_, ranking)| ranking.is_none());
         let with_shape: Vec<&Query> = with_shape.map(|(&query, _)| query).collect();
-        let mut by_shape = rank_by_shape(catalog, &with_shape, options)?.into_iter();
-        Ok(as_tiles
-            .into_iter()
-            .filter_map(|ranking| ranking.or_else(|| by_shape.next()))
-            .map(Ok)
-            .collect())
+        let mut by_shape = rank_by_shape(catalog, &with_shape, options)?.into_iter().map(Ok);
+        Ok(settled.into_iter().filter_map(|ranking| ranking.or_else(|| by_shape.next())).collect())
     }
 
     fn derive(&self, catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {

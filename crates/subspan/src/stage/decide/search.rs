@@ -6,21 +6,31 @@
 
 use super::calibration::Bar;
 use super::{Decision, Evidence, USUAL_BAR, confidence};
+use crate::algebra::median;
 use crate::query::Reason;
 
-/// The log odds that a box holds a thing and not clutter, from a logistic regression on road scenes,
-/// screens and composed scenes: a constant, then the weights of how far it stands out, of its edges'
-/// score, of its strength, and of the log of its form's side.
-const THING: [f64; 5] = [-25.1, 0.41, 1.81, 0.68, 4.7];
+/// The log odds that a box holds a thing and not clutter: a constant, then the weights of how far it stands
+/// out, of its edges' score, of its strength, and of the log of its form's side. They are a logistic regression's
+/// on roads, screens and composed scenes, with the first two raised, which ranks road signs better.
+const THING: [f64; 5] = [-32.6, 0.91, 3.31, 0.68, 4.7];
 /// Beyond these, more strength says nothing more about clutter.
 const STRENGTHS: [f64; 2] = [-12.0, 8.0];
 /// A glance sees less than a full look will, and needs only these odds to get one.
-const WORTH_A_LOOK: f64 = -5.0;
+const WORTH_A_LOOK: f64 = -6.0;
 /// One window of clutter in so many has even odds. Greater odds are rarer by this power.
-const WINDOWS_A_FALSE_THING: f64 = 6e6;
+const WINDOWS_A_FALSE_THING: f64 = 1.5e7;
 const RARITY: f64 = 0.8;
-/// The strangers that any picture is taken to hold, besides those that are seen in it.
-const UNSEEN_STRANGERS: f64 = 0.5;
+/// A small picture is often cut to its busiest part, so it counts as having at least so many.
+const FEWEST_WINDOWS: f64 = 2e5;
+/// A picture is taken to hold so many strangers, and this many more for each thing in it that gets no
+/// name. Most of those are known things that are too small or dark. With under 0.1, a sure stranger would be named.
+const UNSEEN_STRANGERS: f64 = 0.3;
+const STRANGERS_AN_UNKNOWN: f64 = 0.1;
+/// Among so many named things, one that is this much weaker than the usual is only just good enough.
+/// On a screen, where known things match closely, that keeps out their unknown near twins.
+const CROWD: usize = 10;
+const STRANGERS_IN_A_CROWD: f64 = 1.5;
+const WEAKER_THAN_USUAL: f64 = 2.7;
 
 /// One search of one picture.
 #[derive(Clone, Copy)]
@@ -58,7 +68,7 @@ impl Candidate {
     }
 
     pub fn is_worth_a_look(&self) -> bool {
-        self.is_thing() > crate::tune("WL", WORTH_A_LOOK as f32) as f64
+        self.is_thing() > WORTH_A_LOOK
     }
 
     fn corrected(&self, strength: f64) -> f64 {
@@ -69,18 +79,22 @@ impl Candidate {
 impl Search {
     /// One decision for each of a picture's candidates, which do not overlap.
     pub fn decide(self, candidates: &[Candidate]) -> Vec<Decision> {
-        let unknown = candidates
-            .iter()
-            .filter(|own| own.is_thing() > 0.0 && own.corrected(own.evidence.strength) < USUAL_BAR);
-        let strangers = crate::tune("US", UNSEEN_STRANGERS as f32) as f64
-            + crate::tune("UN", 1.0) as f64 * unknown.count() as f64;
+        let things = candidates.iter().filter(|own| own.is_thing() > 0.0);
+        let (named, unknown): (Vec<f64>, Vec<f64>) = things
+            .map(|own| own.corrected(own.evidence.strength))
+            .partition(|&strength| strength >= USUAL_BAR);
+        let usual = median(named.iter().copied()).filter(|_| named.len() >= CROWD);
+        let raised = usual.map_or(0.0, |usual| (usual - WEAKER_THAN_USUAL - USUAL_BAR).max(0.0));
+        let unseen = if usual.is_some() { STRANGERS_IN_A_CROWD } else { UNSEEN_STRANGERS };
+        let strangers = unseen + STRANGERS_AN_UNKNOWN * unknown.len() as f64;
         let chance_against = |log_odds: f64| 1.0 / (1.0 + log_odds.exp());
         let decide = |candidate: &Candidate| {
             let Evidence { strength, certainty, strength_alone, .. } = candidate.evidence;
-            let clutter = self.windows / crate::tune("WF", WINDOWS_A_FALSE_THING as f32) as f64
-                * (-crate::tune("RA", RARITY as f32) as f64 * candidate.is_thing()).exp();
-            let not_known =
-                |strength: f64| clutter + strangers * chance_against(candidate.corrected(strength));
+            let clutter = self.windows.max(FEWEST_WINDOWS) / WINDOWS_A_FALSE_THING
+                * (-RARITY * candidate.is_thing()).exp();
+            let not_known = |strength: f64| {
+                clutter + strangers * chance_against(candidate.corrected(strength) - raised)
+            };
             let wrong = not_known(strength) + chance_against(certainty);
             let reason = match strength_alone {
                 _ if wrong <= self.false_finds => None,

@@ -15,11 +15,13 @@ pub(super) const CHANNELS: usize = DIRECTIONS + 2;
 pub(super) const DEPTH: usize = WINDOW * WINDOW * CHANNELS;
 /// A cell is held against those up to so many away.
 pub(super) const REACH: usize = 2;
-/// Edges weaker than this share of white fade. Less brings out noise and JPEG's blocks.
-const FAINT_EDGE: f32 = 0.014;
+/// Edges weaker than this fade, and a window with none stronger is empty. Less brings out noise and JPEG's blocks.
+const FAINT_EDGE: f32 = 0.01;
 /// The same for colour contrasts, and the brightness under which colours fade.
 const FAINT_COLOUR: f32 = 0.1;
 const DARK: f32 = 0.04;
+/// Added before the root, which would otherwise make edges of the noise in black.
+const DARKEST: f32 = 0.01;
 const COLOUR_WEIGHT: f32 = 0.7;
 /// Values are held as this share of themselves, so that they fit the integers.
 pub(super) const UNIT: f32 = 0.25;
@@ -51,7 +53,9 @@ impl Cells {
         let energy = vectorised(
             #[inline(always)]
             || {
-                let edges = edges(grey, wide);
+                // In roots, a thing in shadow has edges nearly as strong as one in the sun.
+                let edges =
+                    edges(&combined([grey], |[value]| (value.abs() + DARKEST).sqrt()), wide);
                 let energy = mean_around(
                     &combined([&edges[0], &edges[1], &edges[2], &edges[3]], |[a, b, c, d]| {
                         a + b + c + d
@@ -125,24 +129,13 @@ impl Cells {
         let energy = quarters.map(|down| {
             quarters.map(|across| self.energy[(y + down) * self.size.width + x + across])
         });
-        energy.as_flattened().iter().sum::<f32>() < 4.0 * EMPTY
+        energy.as_flattened().iter().sum::<f32>() < 4.0 * FAINT_EDGE
     }
 }
 
-/// The mean edge of the faintest thing that is looked for.
-const EMPTY: f32 = 0.3 * FAINT_EDGE;
-
 #[inline(always)]
 fn held(value: f32) -> i16 {
-    let value = value * UNIT;
-    // Unlike `clamp`, comparisons become single instructions.
-    entry(if value > 1.0 {
-        1.0
-    } else if value < -1.0 {
-        -1.0
-    } else {
-        value
-    })
+    entry((value * UNIT).clamp(-1.0, 1.0))
 }
 
 #[inline(always)]
@@ -235,7 +228,7 @@ mod tests {
         let mut plane = |size: Size| (0..size.pixels()).map(|_| rng.f32()).collect::<Vec<_>>();
         let (grey, colours) = (plane(fine), [(); 3].map(|()| plane(coarse)));
         let cells = Cells::new(size, &grey, colours.each_ref().map(Vec::as_slice));
-        let grey = |x: usize, y: usize| f64::from(grey[y * fine.width + x]);
+        let grey = |x: usize, y: usize| f64::from(grey[y * fine.width + x] + DARKEST).sqrt();
         let colour = |weights: [f64; 3], x: usize, y: usize| {
             (0..3).map(|c| weights[c] * f64::from(colours[c][y * coarse.width + x])).sum::<f64>()
         };

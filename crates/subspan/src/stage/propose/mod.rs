@@ -229,7 +229,6 @@ impl Octave<'_> {
                 score: peak.score,
             }
         };
-        let least = crate::tune("LS", LEAST_SCORE);
-        peaks.into_iter().filter(|peak| peak.score >= least).map(proposal).collect()
+        peaks.into_iter().filter(|peak| peak.score >= LEAST_SCORE).map(proposal).collect()
     }
 }

@@ -41,18 +41,14 @@ pub(super) fn peaks(cells: &Cells, family: &Family) -> Vec<Peak> {
             |window, _, best| scores[places[window]] = best,
         );
     }
-    let least = crate::tune("LG", LEAST_GROUP_SCORE);
     let is_peak = |&at: &usize| {
         let near = |along: usize, count: usize| along.saturating_sub(1)..(along + 2).min(count);
-        scores[at] > least
+        scores[at] > LEAST_GROUP_SCORE
             && near(at / across, down)
                 .all(|y| near(at % across, across).all(|x| scores[y * across + x] <= scores[at]))
     };
     let peaks = (0..scores.len()).filter(is_peak).map(|at| (at, f64::from(scores[at])));
-    let peaks = best(
-        peaks,
-        FEWEST_PEAKS + cells.size.pixels() / crate::tune("CP", CELLS_A_PEAK as f32) as usize,
-    );
+    let peaks = best(peaks, FEWEST_PEAKS + cells.size.pixels() / CELLS_A_PEAK);
     peaks
         .iter()
         .map(|peak| look_closely(cells, &family.templates, corner(peak.index), &mut windows))
