@@ -85,7 +85,7 @@ impl Demo {
         parse::<Identify>("identify --top 2", &[std::slice::from_ref(&gallery), &tracks].concat())?
             .run(terminal, Some(&mut page))?;
 
-        write(&belt, &render::belt(&solids::KNOWN, &mut fastrand::Rng::with_seed(0))?.to_png()?)?;
+        write(&belt, &render::belt(solids::KNOWN, &mut fastrand::Rng::with_seed(0))?.to_png()?)?;
         say(terminal, "")?;
         say(terminal, &format!("$ subspan find {} {} {SIZES}", quoted(&gallery), quoted(&belt)))?;
         parse::<Find>(&format!("find {SIZES}"), &[gallery, belt])?

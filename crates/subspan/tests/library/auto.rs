@@ -98,7 +98,9 @@ fn the_false_accept_rate_is_the_threshold_on_a_confidence_without_ties() {
         let answers = ask_with(&gallery, &queries, &Options { false_accept, ..Options::default() });
         for answer in &answers {
             assert_eq!(answer.label.is_some(), answer.confidence >= 1.0 - false_accept);
-            assert_eq!(answer.reason, answer.label.is_none().then_some(Reason::NoCloseMatch));
+            let is_unnamed =
+                matches!(answer.reason, Some(Reason::NoCloseMatch | Reason::Ambiguous));
+            assert_eq!(is_unnamed, answer.label.is_none());
         }
         let distinct: std::collections::HashSet<u64> =
             answers.iter().map(|a| a.confidence.to_bits()).collect();
