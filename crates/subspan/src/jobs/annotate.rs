@@ -1,6 +1,5 @@
 //! Writes searched pictures, with their finds drawn on them, to a new picture, video or folder.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -11,6 +10,7 @@ use image::{ImageFormat, RgbImage};
 use super::Searched;
 use super::draw::drawn;
 use crate::error::{Error, FileFault, Result};
+use crate::input::decode::video::{as_file, spawn};
 
 const VIDEO_EXTENSIONS: [&str; 7] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "gif"];
 /// For pictures that have no rate of their own.
@@ -119,11 +119,6 @@ fn save(picture: &RgbImage, path: &Path, format: ImageFormat) -> Result<()> {
     Ok(file.flush()?)
 }
 
-/// The prefix stops a name from being taken for an option or a URL.
-fn as_file(path: &Path) -> OsString {
-    [OsString::from("file:"), path.into()].into_iter().collect()
-}
-
 fn start(path: &Path, first: &Searched<'_>) -> Result<Child> {
     let video = first.file.as_deref().filter(|file| first.frame.is_some() && file.is_file());
     let rate = video.and_then(rate_of).unwrap_or(USUAL_RATE.to_owned());
@@ -131,12 +126,7 @@ fn start(path: &Path, first: &Searched<'_>) -> Result<Child> {
     command.args(["-v", "error", "-n", "-f", "ppm_pipe", "-framerate", &rate, "-i", "pipe:0"]);
     // Players want colour at half the size, which needs even sides.
     command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p"]).arg(as_file(path));
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().map_err(|error| {
-        match error.kind() {
-            io::ErrorKind::NotFound => FileFault::NoFfmpeg.into(),
-            _ => error.into(),
-        }
-    })
+    spawn(command.stdin(Stdio::piped()).stdout(Stdio::null()))
 }
 
 /// Frames a second, as a fraction.

@@ -8,7 +8,7 @@ pub(crate) mod png;
 mod raster;
 mod tiff;
 mod tiff_labels;
-mod video;
+pub(crate) mod video;
 
 use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use super::complaints::{Complaint, Complaints};
 use super::{Sink, damaged};
@@ -27,28 +27,29 @@ pub(super) enum Input<'a> {
     Stream(Box<dyn Read + Send>),
 }
 
+/// A path as ffmpeg's argument. The prefix stops a name from being taken for an option or a URL.
+pub(crate) fn as_file(path: &Path) -> OsString {
+    [OsString::from("file:"), path.into()].into_iter().collect()
+}
+
+/// Starts ffmpeg, or says that it is missing.
+pub(crate) fn spawn(ffmpeg: &mut Command) -> Result<Child> {
+    ffmpeg.spawn().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::from(FileFault::NoFfmpeg),
+        _ => error.into(),
+    })
+}
+
 /// Returns what ffmpeg complained of, where it could carry on.
 pub(super) fn decode(input: Input<'_>, sink: Sink<'_>) -> Result<Option<Complaint>> {
     let mut command = Command::new("ffmpeg");
     command.args(INPUT.split(' '));
     match &input {
-        Input::File(path) => {
-            // The prefix stops a name from being taken for an option or a URL.
-            let mut name = OsString::from("file:");
-            name.push(path);
-            command.args(["file", "-i"]).arg(name).stdin(Stdio::null())
-        }
+        Input::File(path) => command.args(["file", "-i"]).arg(as_file(path)).stdin(Stdio::null()),
         Input::Stream(_) => command.args(["pipe", "-i", "pipe:0"]).stdin(Stdio::piped()),
     };
-    let spawned = command
-        .args(OUTPUT.split_whitespace())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut ffmpeg = spawned.map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Error::from(FileFault::NoFfmpeg),
-        _ => error.into(),
-    })?;
+    command.args(OUTPUT.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut ffmpeg = spawn(&mut command)?;
     if let (Input::Stream(mut stream), Some(mut pipe)) = (input, ffmpeg.stdin.take()) {
         // It is not joined, as it may be waiting for a live source when ffmpeg has long gone.
         std::thread::spawn(move || std::io::copy(&mut stream, &mut pipe));
