@@ -180,7 +180,7 @@ fn shrunk(picture: &Picture<'_>, size: Size) -> Frame {
         values.iter_mut().for_each(|value| *value /= unit);
     }
     if picture.channels.is_blue_first() {
-        values.chunks_exact_mut(3).for_each(<[f32]>::reverse);
+        values.as_chunks_mut::<3>().0.iter_mut().for_each(|pixel| pixel.reverse());
     }
     if channels == 3 {
         let (low, high) = range(&without_hot_pixels(&values, picture.depth() > 8));

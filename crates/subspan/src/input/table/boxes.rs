@@ -110,7 +110,7 @@ fn split(text: &str) -> Box<dyn Iterator<Item = Row> + '_> {
         by(*separator).take(LEADING_ROWS).map(|row| (numbers(&row), cells(&row))).max()
     };
     // Of equals the last wins, and spaces may also follow real separators.
-    by([b' '].into_iter().chain(SEPARATORS).max_by_key(widest).unwrap_or(b','))
+    by(std::iter::once(b' ').chain(SEPARATORS).max_by_key(widest).unwrap_or(b','))
 }
 
 /// NumPy writes a header as a comment.

@@ -115,7 +115,7 @@ pub(super) fn judge(
             edges: case.scores[Cue::Edges as usize] + case.scores[Cue::FoldedEdges as usize],
             ..sighting(&shown.1, shown.0.frame, crop)
         }),
-        terms: Some(Box::new(case.terms())).filter(|_| count == 1 && !case.form.is_stroke),
+        terms: (count == 1 && !case.form.is_stroke).then(|| Box::new(case.terms())),
     })
 }
 

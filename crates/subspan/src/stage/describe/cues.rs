@@ -263,7 +263,7 @@ fn tents<const BINS: usize>(value: Lanes) -> [Lanes; BINS] {
 #[inline(always)]
 fn folded(cells: &[Lanes]) -> Vec<Lanes> {
     let mut cue = Vec::with_capacity(EDGES / 2);
-    for row in cells.chunks_exact(CELLS * DIRECTIONS) {
+    for row in cells.as_chunks::<{ CELLS * DIRECTIONS }>().0 {
         for at in 0..row.len() / 2 {
             let (cell, direction) =
                 (CELLS - 1 - at / DIRECTIONS, (12 - at % DIRECTIONS) % DIRECTIONS);

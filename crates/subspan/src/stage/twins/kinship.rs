@@ -162,9 +162,8 @@ fn unexplained(original: &Portrait, copy: &Portrait, pixels: &[usize]) -> (Vec<f
     });
     let explained = orthonormal_rows(planes, 1e-3);
     let (mut errors, mut variance) = (vec![0.0; pixels.len()], 0.0);
-    for channel in 0..4 {
-        let mut plane: Vec<f64> =
-            pixels.iter().map(|&at| copy.pixels[at][channel].into()).collect();
+    let plane_of = |channel: usize| -> Vec<f64> { pixels.iter().map(|&at| copy.pixels[at][channel].into()).collect() };
+    for mut plane in (0..4).map(plane_of) {
         variance += dot(&plane, &plane) / plane.len() as f64 - mean(plane.iter().copied()).powi(2);
         remove_span(&mut plane, &explained);
         errors.iter_mut().zip(plane).for_each(|(sum, error)| *sum += error * error);
