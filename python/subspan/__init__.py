@@ -28,6 +28,7 @@ from ._gallery import Enrolled, Entry, Gallery
 from ._report import Report
 from ._scale import Alignment, hallucinate, kernel_matrix, similarity_matrix
 from ._subspace import Subspace, fit_subspace, principal_angles
+from ._watch import Event, Watch
 from .morphing import essential_vector, morph
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ __all__ = [
     "Enrolled",
     "Entry",
     "Evaluation",
+    "Event",
     "FileError",
     "Finds",
     "Found",
@@ -59,6 +61,7 @@ __all__ = [
     "SubspanError",
     "SubspanWarning",
     "UnknownLabelError",
+    "Watch",
     "compare",
     "essential_vector",
     "evaluate",

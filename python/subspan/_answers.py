@@ -82,3 +82,11 @@ class Answer:
         except SubspanError:
             # A match has since been removed or renamed; the notebook then shows the text.
             return None
+
+
+def answer_of(native: tuple[Any, ...], gallery: _native.Gallery) -> Answer:
+    """An answer from the fields that the native module gives."""
+    verdict, details = native
+    answer = Answer(*verdict, *details, gallery)
+    answer.matches = list(map(Match._make, answer.matches))
+    return answer

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._answers import Answer, Match
+from ._answers import Answer, answer_of
 from ._calibration import Calibrated, Calibration
 from ._errors import InputError, warn
 from ._finds import Finds, Found
@@ -31,6 +31,7 @@ from ._keywords import (
 )
 from ._report import Report
 from ._subspace import Subspace
+from ._watch import Watch
 
 T = TypeVar("T")
 
@@ -157,6 +158,21 @@ class Gallery:
         layout = "identities in manifests", [os.fspath(table) for table in tables]
         return _enrolled(*self._native.enroll_files(layout, reading(how), dry_run))
 
+    def enroll_track(
+        self,
+        label: str,
+        video: Path,
+        boxes: Path,
+        track: int | Iterable[int],
+        *,
+        first_frame: int | None = None,
+        **how: Unpack[Reading],
+    ) -> Enrolled:
+        """Adds frames from all along a track, or some tracks, with boxes as for `identify_tracks`."""
+        tracks = list(track) if isinstance(track, Iterable) else [track]
+        footage = os.fspath(video), os.fspath(boxes), first_frame
+        return _enrolled(*self._native.enroll_tracks(as_label(label), footage, tracks, reading(how)))
+
     def identify(
         self, frames: Images, *, box: ArrayLike | None = None, **how: Unpack[Asking]
     ) -> Answer:
@@ -194,26 +210,58 @@ class Gallery:
         return self._answers(self._native.identify_files(layout, split(how, ASKING)))
 
     def identify_tracks(
-        self, video: Path, boxes: Path, *, first_frame: int | None = None, **how: Unpack[Asking]
+        self, video: Path, boxes: Path, *, first_frame: int | None = None, whole_tracks: bool = False, **how: Unpack[Asking],
     ) -> list[Answer]:
         """Answers each track of a tracker's `boxes`, on a video or a folder of frames.
 
         `boxes` is a MOTChallenge file, a table with a header, or Ultralytics' folder of labels.
         `origin` says whether it counts frames and pixels from 0 or 1, and `first_frame` which
-        number it gives the first frame or picture.
+        number it gives the first frame or picture. A track whose id jumps to another thing is split
+        there, unless `whole_tracks`.
         """
-        return self._answers(
-            self._native.identify_tracks(
-                os.fspath(video), os.fspath(boxes), first_frame, split(how, ASKING)
-            )
-        )
+        options, reader = split(how, ASKING)
+        reader["whole_tracks"] = whole_tracks
+        files = os.fspath(video), os.fspath(boxes)
+        return self._answers(self._native.identify_tracks(*files, first_frame, (options, reader)))
+
+    def watch(
+        self, *, patience: int | None = None, save_unknown: Path | None = None, **how: Unpack[Asking]
+    ) -> Watch:
+        """Starts to follow live tracks: pass each frame and its boxes to `Watch.update`.
+
+        Args:
+            patience: a track ends when it has had no box for more than so many frames; 30.
+            save_unknown: save a few crops of each track that ends without a name, in this folder.
+        """
+        folder = None if save_unknown is None else os.fspath(save_unknown)
+        native = _native.Watch(self._native, split(how, ASKING), patience, folder)
+        return Watch(native, self._native, how)
+
+    def watch_video(
+        self,
+        video: Path,
+        boxes: Path,
+        *,
+        first_frame: int | None = None,
+        annotate: Path | None = None,
+        patience: int | None = None,
+        save_unknown: Path | None = None,
+        **how: Unpack[Asking],
+    ) -> Watch:
+        """Watches a whole video, with boxes as for `identify_tracks`.
+
+        The result has its `counts`, and all its `events`.
+
+        Args:
+            annotate: also draw the boxes and names into this new video or folder.
+        """
+        watch = self.watch(patience=patience, save_unknown=save_unknown, **how)
+        files = os.fspath(video), os.fspath(boxes), None if annotate is None else os.fspath(annotate)
+        watch._set_events(watch._native.follow(files, first_frame, reading(how, ASKING)))
+        return watch
 
     def _answers(self, found: list[tuple[Any, ...]]) -> list[Answer]:
-        answers = [Answer(*verdict, *rest) for verdict, rest in found]
-        for answer in answers:
-            answer._gallery = self._native
-            answer.matches = list(map(Match._make, answer.matches))
-        return answers
+        return [answer_of(fields, self._native) for fields in found]
 
     def report(self, answers: Iterable[Answer], title: str = "What the queries show") -> Report:
         """A page that shows each of this gallery's answers beside its best matches."""

@@ -12,11 +12,20 @@ Layout = Literal["hw", "hwc", "chw", "nhw", "nhwc", "nchw"]
 Order = Literal["c", "f", "C", "F"]
 
 
-class Reading(TypedDict, total=False):
-    """How images are read.
+class Arrays(TypedDict, total=False):
+    """How arrays are read.
 
     channels: "rgb" (the default), or "bgr" for arrays from OpenCV.
     layout: the axes of arrays, where their shape leaves doubt; "n" counts frames.
+    """
+
+    channels: Literal["rgb", "bgr"]
+    layout: Layout | None
+
+
+class Reading(Arrays, total=False):
+    """How files are read.
+
     exclude: globs of files and folders to pass over.
     keep_all: keep files that are nearly black, or out of place among the others.
     nested: folders inside an identity's folder are its tracks.
@@ -26,8 +35,6 @@ class Reading(TypedDict, total=False):
     on_error: "raise" (the default) changes nothing; "warn" goes on without the bad file.
     """
 
-    channels: Literal["rgb", "bgr"]
-    layout: Layout | None
     exclude: str | Sequence[str]
     keep_all: bool
     nested: bool
@@ -101,6 +108,12 @@ def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, 
         "among": None if among is None else _labels(among),
         "tolerant": keywords.get("on_error") == "warn",
     }
+
+
+def check_arrays(keywords: Arrays) -> None:
+    """Checks keywords that may only be about arrays."""
+    if keywords:
+        reading({**keywords}, Arrays.__optional_keys__)
 
 
 class Settings(TypedDict, total=False):

@@ -25,21 +25,14 @@ where
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// Pass over files and folders that match, such as '*.bad'; may be repeated
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
+    #[command(flatten)]
+    tables: Tables,
     /// Keep near-black and out-of-place pictures
     #[arg(long)]
     keep_all: bool,
     /// Take the folders inside each identity's folder as its tracks
     #[arg(long)]
     nested: bool,
-    /// A table's headers, such as path=File,label=Part,x1=Left
-    #[arg(long, value_name = "ROLE=HEADER,...")]
-    columns: Option<Columns>,
-    /// Whether tables count frames and pixels from 0 or 1 [default: as their kind usually does]
-    #[arg(long, value_parser = one_of(Origin::ALL, Origin::name))]
-    origin: Option<Origin>,
     /// The image shape of a basis saved as a (pixels, rank) matrix
     #[arg(long, value_name = "HxW[x3]", value_parser = shape)]
     shape: Option<Shape>,
@@ -48,30 +41,50 @@ pub struct Reading {
     order: Option<PixelOrder>,
 }
 
-impl Reading {
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Tables {
+    /// Pass over files and folders that match, such as '*.bad'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// A table's headers, such as path=File,label=Part,x1=Left
+    #[arg(long, value_name = "ROLE=HEADER,...")]
+    columns: Option<Columns>,
+    /// Whether tables count frames and pixels from 0 or 1 [default: as their kind usually does]
+    #[arg(long, value_parser = one_of(Origin::ALL, Origin::name))]
+    origin: Option<Origin>,
+}
+
+impl Tables {
     pub fn reader(self, settings: Settings) -> anyhow::Result<Reader> {
-        self.reader_among(settings, &[])
+        Reader::new(settings, self.options()).map_err(usage)
     }
 
-    /// Its queries may be given only these `labels`, if there are any.
-    pub fn reader_among(self, settings: Settings, labels: &[String]) -> anyhow::Result<Reader> {
-        let among = (!labels.is_empty()).then(|| Among::new(labels)).transpose().map_err(usage)?;
-        let Self { exclude, keep_all, nested, columns, origin, shape, order } = self;
-        Reader::new(
-            settings,
-            ReadOptions {
-                exclude,
-                keep_all,
-                nested,
-                layout: BasisLayout { shape, order },
-                columns: columns.unwrap_or_default(),
-                origin,
-                among,
-                ..ReadOptions::default()
-            },
-        )
-        .map_err(usage)
+    fn options(self) -> ReadOptions {
+        let Self { exclude, columns, origin } = self;
+        ReadOptions {
+            exclude,
+            columns: columns.unwrap_or_default(),
+            origin,
+            ..ReadOptions::default()
+        }
     }
+}
+
+impl Reading {
+    pub fn reader(self, settings: Settings) -> anyhow::Result<Reader> {
+        Reader::new(settings, self.options()).map_err(usage)
+    }
+
+    pub fn options(self) -> ReadOptions {
+        let Self { tables, keep_all, nested, shape, order } = self;
+        ReadOptions { keep_all, nested, layout: BasisLayout { shape, order }, ..tables.options() }
+    }
+}
+
+/// The labels that may be given, unless all may.
+pub fn among(labels: &[String]) -> anyhow::Result<Option<Among>> {
+    (!labels.is_empty()).then(|| Among::new(labels)).transpose().map_err(usage)
 }
 
 fn shape(text: &str) -> anyhow::Result<Shape> {

@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     calibrate::Calibrate, compare::Compare, edit, enroll::Enroll, evaluate::Evaluate, find::Find,
-    identify::Identify,
+    identify::Identify, watch::Watch,
 };
 use crate::demo::Demo;
 use crate::terminal::Terminal;
@@ -43,6 +43,7 @@ pub enum Command {
     Enroll(Enroll),
     Identify(Identify),
     Find(Find),
+    Watch(Watch),
     Calibrate(Calibrate),
     Compare(Compare),
     Evaluate(Evaluate),
@@ -67,6 +68,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> anyhow::Result<()> {
         Command::Enroll(enroll) => enroll.run(terminal),
         Command::Identify(identify) => identify.run(terminal, None),
         Command::Find(find) => find.run(terminal, None),
+        Command::Watch(watch) => watch.run(terminal),
         Command::Calibrate(calibrate) => calibrate.run(terminal),
         Command::Compare(compare) => compare.run(terminal),
         Command::Evaluate(evaluate) => evaluate.run(terminal),

@@ -65,6 +65,17 @@ impl Section for Searching {
     }
 }
 
+pub struct Watching;
+
+impl Section for Watching {
+    type Of = Options;
+    const HEADING: &str = "Asking";
+
+    fn has(name: &str) -> bool {
+        ["false_accept", "slack", "exhaustive"].contains(&name)
+    }
+}
+
 pub struct Calibrating;
 
 impl Section for Calibrating {

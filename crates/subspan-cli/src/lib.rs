@@ -55,7 +55,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Supervisor::new(Arc::new(pool), terminal.watcher())
             .run(|| cli::run(cli.command, &mut terminal))
     });
-    match result.and(terminal.finish().map_err(anyhow::Error::from)) {
+    match result.and(terminal.flush().map_err(anyhow::Error::from)) {
         Err(error) if !is_closed_pipe(&error) => {
             let advice = error.downcast_ref().and_then(subspan::Error::advice);
             terminal.error(advice::advised(format_args!("{error:#}"), advice));

@@ -68,9 +68,19 @@ impl Terminal {
         self.has_failed
     }
 
-    pub fn finish(&mut self) -> io::Result<()> {
+    pub fn flush(&mut self) -> io::Result<()> {
         self.clear_bar();
-        self.out.flush()
+        let flushed = self.out.flush();
+        self.unless_outliving(flushed)
+    }
+
+    fn unless_outliving(&self, written: io::Result<()>) -> io::Result<()> {
+        match written {
+            Err(error) if self.outlives_reader && error.kind() == io::ErrorKind::BrokenPipe => {
+                Ok(())
+            }
+            written => written,
+        }
     }
 
     fn clear_bar(&self) {
@@ -86,12 +96,8 @@ impl Terminal {
     /// Output that has its own escaping, such as CSV.
     pub fn raw(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.clear_bar();
-        match self.out.write_all(bytes) {
-            Err(error) if self.outlives_reader && error.kind() == io::ErrorKind::BrokenPipe => {
-                Ok(())
-            }
-            written => written,
-        }
+        let written = self.out.write_all(bytes);
+        self.unless_outliving(written)
     }
 
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {

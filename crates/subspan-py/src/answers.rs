@@ -1,5 +1,7 @@
 //! Answers, on their way to Python.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use subspan::{Answer, Options, Query, Result};
 
@@ -10,7 +12,7 @@ use crate::call::{raise, warn};
 #[pyclass(frozen, module = "subspan._native")]
 pub struct Evidence {
     pub name: String,
-    pub outcome: Result<(Query, Answer)>,
+    pub outcome: Result<(Arc<Query>, Answer)>,
     pub options: Options,
 }
 

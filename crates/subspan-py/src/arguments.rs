@@ -72,9 +72,15 @@ pub struct ReadingArgument {
     /// Set for the later batches of one call, which should not repeat what the first said of framing.
     #[pyo3(default)]
     pub is_continued: bool,
+    #[pyo3(default)]
+    whole_tracks: bool,
 }
 
 impl ReadingArgument {
+    pub fn among(&self) -> Result<Option<Among>> {
+        self.among.as_ref().map(Among::new).transpose()
+    }
+
     pub fn reader(&self, settings: Settings) -> Result<Reader> {
         let mut columns = Columns::default();
         self.columns.iter().try_for_each(|(role, header)| columns.set(role, header))?;
@@ -88,7 +94,8 @@ impl ReadingArgument {
                 layout,
                 columns,
                 origin: self.origin.map(|origin| origin.to_string().parse()).transpose()?,
-                among: self.among.as_ref().map(Among::new).transpose()?,
+                among: self.among()?,
+                whole_tracks: self.whole_tracks,
                 ..ReadOptions::default()
             },
         )

@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use subspan::input::{Asked, Reader, Warning};
+use subspan::input::{Asked, Reader, Tracking, Warning};
 use subspan::report::Report;
 use subspan::{Identity, Options, Result};
 
@@ -32,7 +32,7 @@ impl Gallery {
         Ok(Self(RwLock::new(run(py, make)?)))
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, subspan::Gallery> {
+    pub fn read(&self) -> RwLockReadGuard<'_, subspan::Gallery> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -75,7 +75,7 @@ impl Gallery {
             ask(&reader, &gallery, &options, &mut |Asked { name, outcome, .. }| {
                 found.push(Evidence {
                     name,
-                    outcome: outcome.map(|(query, answer)| (query.preview(), answer)),
+                    outcome: outcome.map(|(query, answer)| (query.preview().into(), answer)),
                     options,
                 });
                 Ok(())
@@ -193,6 +193,24 @@ impl Gallery {
         })?;
         settle(py, log, reading.tolerant)?;
         self.store(py, identities, dry_run)
+    }
+
+    fn enroll_tracks<'py>(
+        &self,
+        py: Python<'py>,
+        label: String,
+        footage: (PathBuf, PathBuf, Option<usize>),
+        tracks: Vec<i64>,
+        reading: ReadingArgument,
+    ) -> PyResult<Changed<'py>> {
+        let (identity, log) = run(py, || {
+            let reader = reading.reader(self.read().settings())?;
+            let tracking =
+                Tracking { video: &footage.0, boxes: &footage.1, first_frame: footage.2 };
+            Ok((reader.identity_in_tracks(tracking, &tracks)?, reader.take_log()))
+        })?;
+        settle(py, log, reading.tolerant)?;
+        self.store(py, vec![(label, identity)], false)
     }
 
     fn identify(

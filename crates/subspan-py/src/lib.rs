@@ -10,6 +10,7 @@ mod fork;
 mod gallery;
 mod page;
 mod subspaces;
+mod watch;
 
 use pyo3::prelude::*;
 
@@ -35,7 +36,7 @@ mod _native {
         orthonormalize, principal_angles, similarity_matrix,
     };
     #[pymodule_export]
-    use super::{answers::Evidence, gallery::Gallery, page::Page};
+    use super::{answers::Evidence, gallery::Gallery, page::Page, watch::Watch};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

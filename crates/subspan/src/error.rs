@@ -94,6 +94,8 @@ pub enum FileFault {
         "a box is on frame {wanted}, but no picture has the number {number}; they run from {first} to {last}"
     )]
     NoSuchFrame { wanted: usize, number: usize, first: usize, last: usize },
+    #[error("a box is on frame {0}, which has no picture")]
+    NoPictureFor(usize),
     #[error("{} and {} have the same frame number; exclude one", .0.display(), .1.display())]
     SameFrameNumber(PathBuf, PathBuf),
     #[error("the box is {size}, far larger than the {picture} picture")]
@@ -141,6 +143,16 @@ pub enum TableFault {
     NoLabelFiles(String),
     #[error("a quote is opened and not closed")]
     OpenQuote,
+    #[error(
+        "a box on frame {frame} comes after frame {after}; a pipe must give them in order, though a file need not"
+    )]
+    OutOfOrder { frame: usize, after: usize },
+    #[error(
+        "no box has a track id; run a tracker on them first, or use `identify` for single boxes"
+    )]
+    NoTracks,
+    #[error("track {0} has no box in the picture")]
+    NoSuchTrack(i64),
 }
 
 /// What is wrong with a gallery file.

@@ -71,6 +71,7 @@ mod subspace;
 #[cfg(test)]
 mod testing;
 pub mod text;
+mod watch;
 
 pub use advice::Advice;
 pub use algebra::Matrix;
@@ -89,3 +90,7 @@ pub use sample::Sample;
 pub use shape::{Shape, Size};
 pub use stage::decide::calibration::Calibration;
 pub use subspace::{Fit, Subspace, principal_angles};
+pub use watch::{Counts, Event, Happening, USUAL_PATIENCE, Watch};
+pub(crate) fn tune(n: &str, d: f64) -> f64 {
+    std::env::var(n).map_or(d, |v| v.parse().unwrap())
+}

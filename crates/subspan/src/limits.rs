@@ -10,6 +10,10 @@ pub const SIDE: usize = 65_535;
 pub const BYTES: usize = 1 << 30;
 /// Frames in one video, animation, query or identity; nine hours of video fit.
 pub const FRAMES: usize = 1_000_000;
+/// The number of a frame that is watched live: four years at 30 frames a second.
+pub const LIVE_FRAMES: u64 = 4_000_000_000;
+/// Bytes in one line of boxes that is read live.
+pub const LINE: usize = 1 << 20;
 /// Pixels in all frames of one animation or multi-page file.
 pub const ANIMATION_PIXELS: u64 = 10_000_000_000;
 /// Pixels in a box, over those in its picture. A larger box is in other units.

@@ -2,6 +2,7 @@
 
 use crate::choices::choices;
 use crate::error::{Error, Result, named};
+use crate::frame::Purpose;
 use crate::limits;
 use crate::projection::Kernel;
 
@@ -72,6 +73,11 @@ impl Options {
     /// Whether each frame's shift, size and tilt are searched for.
     pub(crate) fn fits(&self) -> bool {
         self.method == Method::Auto && self.slack > 0.0
+    }
+
+    /// What queries should be read for.
+    pub(crate) fn purpose(&self) -> Purpose {
+        if self.fits() { Purpose::Query } else { Purpose::ExactQuery }
     }
 
     /// Checks that every option is in its range.

@@ -11,6 +11,7 @@ use crate::error::{Error, Result, named};
 use crate::frame::{Frame, Purpose, Settings, THUMBNAIL_SIDE};
 use crate::identity::canonical_label;
 use crate::shape::Size;
+use crate::stage::fit::FitMemo;
 use crate::subspace::Subspace;
 
 /// A longer track is judged on this many frames, so that its memory and time stay bounded.
@@ -67,6 +68,9 @@ pub(crate) struct Choice {
     pub without: Option<usize>,
     /// Whether a first look at a small size is enough.
     pub is_glance: bool,
+    /// For a live track: how often it has been judged already, and the fits of its frames.
+    pub earlier_tries: Option<usize>,
+    pub memo: Option<FitMemo>,
 }
 
 impl Among {

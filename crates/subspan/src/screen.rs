@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use crate::algebra::{dot, mean, median, norm, scale};
 use crate::frame::Frame;
 use crate::projection::Kernel;
+use crate::sample::Sample;
 use crate::shape::Size;
 
 /// With fewer pictures than this there is no telling what is usual.
@@ -108,6 +109,14 @@ pub(crate) fn screen(
         }
     };
     looks.iter().enumerate().map(verdict).collect()
+}
+
+/// The samples that are not left out.
+pub(crate) fn screened(read: Vec<(Look, Sample)>) -> Vec<Sample> {
+    let looks: Vec<Look> = read.iter().map(|(look, _)| *look).collect();
+    let verdicts = screen(&looks, false, |place| read[place].1.frame());
+    let kept = read.into_iter().zip(verdicts).filter(|(_, left_out)| left_out.is_none());
+    kept.map(|((_, sample), _)| sample).collect()
 }
 
 fn differs_clearly(a: Size, b: Size) -> bool {

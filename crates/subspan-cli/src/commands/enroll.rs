@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use serde_json::json;
-use subspan::input::{Group, Source};
+use subspan::input::{Group, Source, Tracking};
 use subspan::text::counted;
 use subspan::{Enrolled, Gallery, GalleryFault, Identity, Settings};
 
@@ -25,7 +25,8 @@ Examples:
   subspan enroll icons.subspan --each icons/              one identity for each file
   subspan enroll belt.subspan photos/ --cut-out --turn any   things that lie on anything, at any angle
   subspan enroll parts.subspan --label bolt a.jpg b.mp4   one identity from files, folders or videos
-  subspan enroll signs.subspan --manifest signs/*.csv     labels and boxes from tables")]
+  subspan enroll signs.subspan --manifest signs/*.csv     labels and boxes from tables
+  subspan enroll parts.subspan --label clip belt.mp4 --boxes tracks.txt --track 7")]
 pub struct Enroll {
     /// The gallery file
     gallery: PathBuf,
@@ -41,6 +42,15 @@ pub struct Enroll {
     /// Read paths, labels and boxes from tables
     #[arg(long, value_name = "FILE.csv", num_args = 1.., conflicts_with_all = ["paths", "each", "label"])]
     manifest: Vec<PathBuf>,
+    /// A tracker's file, or folder of YOLO labels; PATH is its video or folder of frames
+    #[arg(long, value_name = "FILE", requires_all = ["label", "track"])]
+    boxes: Option<PathBuf>,
+    /// The id of a track in --boxes that shows the identity; may be repeated
+    #[arg(long, value_name = "ID", requires = "boxes")]
+    track: Vec<i64>,
+    /// The box file's number for the first frame or picture, where --origin does not say it
+    #[arg(long, value_name = "N", requires = "boxes")]
+    first_frame: Option<usize>,
     /// Read everything and say what would be enrolled, but change nothing
     #[arg(long)]
     dry_run: bool,
@@ -54,6 +64,9 @@ impl Enroll {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let given = self.pictures.over(Settings::default())?;
         given.check().map_err(usage)?;
+        if self.boxes.is_some() && self.paths.len() > 1 {
+            return Err(usage("--boxes goes with one video or one folder of frames"));
+        }
         let mut gallery = Gallery::open_or_create(&self.gallery, given)?;
         let stored = gallery.settings();
         let wanted = self.pictures.over(stored)?;
@@ -64,9 +77,10 @@ impl Enroll {
             }));
         }
         let reader = self.reading.reader(stored)?;
-        let groups = match self.label {
+        let groups = match self.label.clone() {
+            Some(_) if self.boxes.is_some() => Vec::new(),
             Some(name) => {
-                vec![Group { name, sources: self.paths.into_iter().map(Source::path).collect() }]
+                vec![Group { name, sources: self.paths.iter().map(Source::path).collect() }]
             }
             None if !self.manifest.is_empty() => reader.identities_in_manifests(&self.manifest)?,
             None if self.each => {
@@ -74,7 +88,11 @@ impl Enroll {
             }
             None => groups_of(&self.paths, terminal, |folder| reader.by_sub_folder(folder)),
         };
-        let identities = reader.identities(&groups)?;
+        let mut identities = reader.identities(&groups)?;
+        if let (Some(label), Some(boxes)) = (self.label, &self.boxes) {
+            let tracking = Tracking { video: &self.paths[0], boxes, first_frame: self.first_frame };
+            identities.push((label, reader.identity_in_tracks(tracking, &self.track)?));
+        }
         let log = reader.take_log();
         terminal.log(&log);
         if identities.is_empty() {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::json;
-use subspan::input::{Asked, Group, Source};
+use subspan::input::{Asked, Group, ReadOptions, Reader, Source};
 use subspan::report::Report;
 use subspan::{Answer, Gallery, Note, Options, Reason};
 
 use super::groups_of;
 use crate::advice::{advised, explained};
-use crate::arguments::{Reading, ReportTo};
+use crate::arguments::{Reading, ReportTo, among};
 use crate::flags::{Asking, Flags, Papers};
 use crate::terminal::Terminal;
 use crate::usage;
@@ -40,6 +40,9 @@ pub struct Identify {
     /// The box file's number for the first frame or picture, where --origin does not say it
     #[arg(long, value_name = "N", requires = "boxes")]
     first_frame: Option<usize>,
+    /// Do not split a track where its id seems to jump to another thing
+    #[arg(long, requires = "boxes")]
+    whole_tracks: bool,
     /// Make one query of each track in tables, or of each row that has no track
     #[arg(long, value_name = "FILE.csv", num_args = 1.., conflicts_with_all = ["paths", "each", "boxes"])]
     manifest: Vec<PathBuf>,
@@ -82,7 +85,12 @@ impl Identify {
                 self.gallery.display()
             ))
         });
-        let reader = self.reading.reader_among(gallery.settings(), &self.among)?;
+        let reading = ReadOptions {
+            among: among(&self.among)?,
+            whole_tracks: self.whole_tracks,
+            ..self.reading.options()
+        };
+        let reader = Reader::new(gallery.settings(), reading).map_err(usage)?;
         let groups = match () {
             () if self.each => {
                 groups_of(&self.paths, terminal, |folder| reader.query_per_file(folder))
@@ -167,20 +175,22 @@ impl Printer<'_> {
     }
 }
 
-fn row(name: String, answer: &Answer) -> Vec<String> {
-    let verdict = match (&answer.label, answer.reason) {
-        (Some(label), _) => label.clone(),
+/// A label, or why there is none.
+pub fn verdict(label: Option<&str>, reason: Option<Reason>) -> String {
+    match (label, reason) {
+        (Some(label), _) => label.to_owned(),
         (None, Some(Reason::Ambiguous)) => "(ambiguous)".to_owned(),
-        (None, Some(reason)) if answer.matches.is_empty() => {
-            format!("(unknown: {})", reason.name().replace('_', " "))
-        }
-        (None, _) => "(unknown)".to_owned(),
-    };
+        (None, Some(Reason::NoCloseMatch) | None) => "(unknown)".to_owned(),
+        (None, Some(reason)) => format!("(unknown: {})", reason.name().replace('_', " ")),
+    }
+}
+
+fn row(name: String, answer: &Answer) -> Vec<String> {
     let matches: Vec<String> =
         answer.matches.iter().map(|found| format!("{} {:.3}", found.label, found.score)).collect();
     vec![
         name,
-        verdict,
+        verdict(answer.label.as_deref(), answer.reason),
         format!("{:.3}", answer.confidence),
         answer.frames.to_string(),
         format!("{}×{}", answer.width, answer.height),

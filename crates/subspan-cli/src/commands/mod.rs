@@ -7,6 +7,7 @@ pub mod enroll;
 pub mod evaluate;
 pub mod find;
 pub mod identify;
+pub mod watch;
 
 use std::path::{Path, PathBuf};
 

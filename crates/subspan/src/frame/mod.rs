@@ -146,6 +146,16 @@ impl Frame {
         }
     }
 
+    /// The frame in the proportions that it had before it was capped along each axis.
+    #[cfg(feature = "input")]
+    pub(crate) fn in_proportion(&self) -> Self {
+        let long_side = |size: Size| size.height.max(size.width) as f64;
+        self.resized(
+            self.native.scaled(long_side(self.size()) / long_side(self.native)),
+            Kernel::Area,
+        )
+    }
+
     /// A copy that is enough to show it, and cheap to keep.
     pub(crate) fn thumbnail(&self) -> Self {
         self.capped(THUMBNAIL_SIDE, Kernel::Area)

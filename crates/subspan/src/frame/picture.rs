@@ -184,6 +184,26 @@ impl Region {
         Self::of(size).part(self, Size::new(1, 1))
     }
 
+    /// The whole pixels nearest to it, if it makes sense as a box in a picture of this size.
+    pub(crate) fn pixels_in(self, picture: Size) -> Result<Self> {
+        self.check()?;
+        let region = self.rounded();
+        let size = region.size();
+        if size.pixels() > limits::BOX_OVER_PICTURE.saturating_mul(picture.pixels()).max(SMALL_BOX)
+        {
+            return Err(FileFault::BoxTooLarge { size, picture }.into());
+        }
+        size.check()?;
+        let misses =
+            |start: f64, length: f64, side: usize| start >= side as f64 || start <= -length;
+        if misses(region.top, region.height, picture.height)
+            || misses(region.left, region.width, picture.width)
+        {
+            return Err(FileFault::BoxOutside(picture).into());
+        }
+        Ok(region)
+    }
+
     pub(crate) fn check(self) -> Result<()> {
         if !self.to_array().iter().all(|number| number.is_finite()) {
             return Err(Error::NotFinite);
@@ -264,7 +284,7 @@ impl<'a> Picture<'a> {
     /// Says that the thing is in this box. Unlike a crop, this lets `identify` look just outside the
     /// box, if it turns out to be a little off.
     pub fn with_box(self, region: Region) -> Result<Self> {
-        Ok(Self { focus: Some(self.pixels_of(region)?), ..self })
+        Ok(Self { focus: Some(region.pixels_in(self.size())?), ..self })
     }
 
     /// The same picture, sharing its pixels.
@@ -288,31 +308,31 @@ impl<'a> Picture<'a> {
     /// The pixels nearest to `region`. Outside the picture its edge is repeated, since clipping the
     /// box would misalign what it shows.
     pub fn cropped(&self, region: Region) -> Result<Picture<'static>> {
-        Ok(self.cut(self.pixels_of(region)?))
+        Ok(self.cut(region.pixels_in(self.size())?))
     }
 
-    fn pixels_of(&self, region: Region) -> Result<Region> {
-        region.check()?;
-        let region = region.rounded();
-        let picture = self.size();
-        let size = region.size();
-        if size.pixels() > limits::BOX_OVER_PICTURE.saturating_mul(picture.pixels()).max(SMALL_BOX)
-        {
-            return Err(FileFault::BoxTooLarge { size, picture }.into());
+    /// Its values, if they are upright 8-bit RGB already.
+    #[cfg(feature = "input")]
+    pub(crate) fn rgb_bytes(&self) -> Option<&[u8]> {
+        let is_plain = self.channels == Channels::Rgb && self.orientation == Orientation::default();
+        match &self.values {
+            Values::U8(bytes) if is_plain => Some(bytes),
+            _ => None,
         }
-        size.check()?;
-        let misses =
-            |start: f64, length: f64, side: usize| start >= side as f64 || start <= -length;
-        if misses(region.top, region.height, picture.height)
-            || misses(region.left, region.width, picture.width)
-        {
-            return Err(FileFault::BoxOutside(picture).into());
-        }
-        Ok(region)
+    }
+
+    /// One pixel's colours, in the order and on the scale that they are stored in.
+    #[inline]
+    pub(crate) fn pixel(&self, row: usize, column: usize) -> [f32; 3] {
+        let ((row, column), _) =
+            self.orientation.stored_box(self.size, (row as i64, column as i64), Size::new(1, 1));
+        let first = (row as usize * self.size.width + column as usize) * self.channels.count();
+        let step = usize::from(self.channels.has_colour());
+        with_values!(&self.values, values => [0, 1, 2].map(|channel| Into::into(values[first + channel * step])))
     }
 
     /// `region` is in whole pixels, and meets the picture.
-    pub(super) fn cut(&self, region: Region) -> Picture<'static> {
+    pub(crate) fn cut(&self, region: Region) -> Picture<'static> {
         let corner = (region.top as i64, region.left as i64);
         let (corner, size) = self.orientation.stored_box(self.size, corner, region.size());
         let count = self.channels.count();

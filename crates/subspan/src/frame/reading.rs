@@ -28,7 +28,6 @@ pub(crate) enum Purpose {
     /// A query that may be fitted.
     Query,
     /// A query that is taken as it is cut.
-    #[cfg(feature = "input")]
     ExactQuery,
 }
 
@@ -46,6 +45,27 @@ impl Settings {
         if purpose == Purpose::Query && frame.place == region && frame.mask.is_none() {
             frame.surroundings = Some(Arc::new(self.surroundings(picture, region)));
         }
+        frame
+    }
+
+    /// Reads whole pixels of a scene, of which only the `part` that lies at `place` is at hand.
+    #[cfg(feature = "input")]
+    pub(crate) fn read_in_part(
+        &self,
+        part: &Picture<'_>,
+        place: Region,
+        region: Region,
+        purpose: Purpose,
+    ) -> Frame {
+        let moved = |region: Region, sign: f64| Region {
+            left: region.left + sign * place.left,
+            top: region.top + sign * place.top,
+            ..region
+        };
+        let mut frame =
+            self.read(&Picture { focus: Some(moved(region, -1.0)), ..part.borrowed() }, purpose);
+        frame.place = moved(frame.place, 1.0);
+        frame.surroundings.iter_mut().for_each(|wider| Arc::make_mut(wider).place = place);
         frame
     }
 
@@ -124,20 +144,27 @@ impl Settings {
 
     /// The box and what lies around it, as far as the picture goes.
     fn surroundings(&self, picture: &Picture<'_>, region: Region) -> Frame {
-        let widened = |start: f64, length: f64, side: usize| {
-            let margin = (SURROUNDINGS * length).ceil() + 1.0;
-            let first = (start - margin).max(0.0);
-            (first, (start + length + margin).min(side as f64) - first)
-        };
-        let (left, width) = widened(region.left, region.width, picture.size().width);
-        let (top, height) = widened(region.top, region.height, picture.size().height);
-        let place = Region::new(left, top, width, height);
+        let place = region.with_surroundings(picture.size());
         let wider = picture.cut(place);
         self.upright(
             &wider,
             wider.size.capped(Size::new(SURROUNDINGS_SIDE, SURROUNDINGS_SIDE)),
             place,
         )
+    }
+}
+
+impl Region {
+    /// These whole pixels and those that the fit may look at, within a picture of this `size`.
+    pub(crate) fn with_surroundings(self, size: Size) -> Self {
+        let widened = |start: f64, length: f64, side: usize| {
+            let margin = (SURROUNDINGS * length).ceil() + 1.0;
+            let first = (start - margin).max(0.0);
+            (first, (start + length + margin).min(side as f64) - first)
+        };
+        let (left, width) = widened(self.left, self.width, size.width);
+        let (top, height) = widened(self.top, self.height, size.height);
+        Self::new(left, top, width, height)
     }
 }
 

@@ -13,8 +13,8 @@ use crate::frame::{Frame, Picture, Region};
 use crate::method::{self, Note, Ranking, Sighting};
 use crate::options::{Method, Options};
 use crate::query::{Content, Query, Reason};
-
 use crate::search::Scored;
+use crate::shape::Size;
 use crate::stage::decide::Decision;
 use crate::stage::decide::calibration::Bar;
 use crate::stage::decide::terms::Terms;
@@ -83,10 +83,30 @@ pub struct Answer {
     #[serde(skip)]
     pub(crate) found: Option<Sighting>,
     #[serde(skip)]
-    terms: Option<Box<Terms>>,
+    pub(crate) terms: Option<Box<Terms>>,
 }
 
 impl Answer {
+    /// For a thing of this size, of which nothing has been seen.
+    pub(crate) fn unknown(size: Size) -> Self {
+        Self {
+            label: None,
+            reason: Some(Reason::NoCloseMatch),
+            confidence: 0.0,
+            frames: 0,
+            frames_used: 0,
+            width: size.width,
+            height: size.height,
+            matches: Vec::new(),
+            note: None,
+            region: None,
+            angle: None,
+            best_frame: None,
+            found: None,
+            terms: None,
+        }
+    }
+
     /// What the default method's confidence was made of, for `scripts/fit_prior.py`.
     #[doc(hidden)]
     pub fn terms(&self) -> &[(&'static str, f32)] {
@@ -117,16 +137,7 @@ impl Gallery {
         options: &Options,
     ) -> Result<Vec<Result<Answer>>> {
         options.check()?;
-        self.read(|catalog| {
-            let rankings = rank(catalog, queries, options)?.into_iter().zip(queries);
-            let answer = |(ranking, query): (Result<Option<Ranking>>, &Query)| {
-                Ok(ranking?.map_or_else(
-                    || unusable(query),
-                    |ranking| answer(catalog, query, ranking, options),
-                ))
-            };
-            Ok(rankings.map(answer).collect())
-        })
+        self.read(|catalog| answers(catalog, queries, options))
     }
 
     /// The default options, with the false-accept rate that [`calibrate`](Self::calibrate) saved, if it did.
@@ -135,6 +146,19 @@ impl Gallery {
         let saved = self.calibration()?.and_then(|calibration| calibration.false_accept);
         Ok(Options { false_accept: saved.unwrap_or(usual.false_accept), ..usual })
     }
+}
+
+pub(crate) fn answers(
+    catalog: Catalog<'_>,
+    queries: &[Query],
+    options: &Options,
+) -> Result<Vec<Result<Answer>>> {
+    let rankings = rank(catalog, queries, options)?.into_iter().zip(queries);
+    let answer = |(ranking, query): (Result<Option<Ranking>>, &Query)| {
+        Ok(ranking?
+            .map_or_else(|| unusable(query), |ranking| answer(catalog, query, ranking, options)))
+    };
+    Ok(rankings.map(answer).collect())
 }
 
 /// Each query's ranking; `None` for one that is blank or too small.
@@ -210,28 +234,16 @@ fn unusable(query: &Query) -> Answer {
         Content::Unusable(reason) => reason,
         _ => query.flaw.unwrap_or(Reason::NoCloseMatch),
     };
-    Answer {
-        label: None,
-        reason: Some(reason),
-        confidence: 0.0,
-        frames: query.frames_read,
-        frames_used: 0,
-        width: query.size.width,
-        height: query.size.height,
-        matches: Vec::new(),
-        note: None,
-        region: None,
-        angle: None,
-        best_frame: None,
-        found: None,
-        terms: None,
-    }
+    Answer { reason: Some(reason), frames: query.frames_read, ..Answer::unknown(query.size) }
 }
 
 fn answer(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Options) -> Answer {
     let matches = Match::all(catalog, &ranking.matches);
     let bar = Bar::of(catalog.records.calibration(), options.method, query);
-    let Decision { confidence, reason } = ranking.evidence.decide(bar, options.false_accept);
+    let evidence = query.choice.earlier_tries.map_or(ranking.evidence, |earlier| {
+        ranking.evidence.among_tries(earlier, query.frames().len())
+    });
+    let Decision { confidence, reason } = evidence.decide(bar, options.false_accept);
     Answer {
         label: reason.is_none().then(|| matches[0].label.clone()),
         reason,

@@ -14,7 +14,7 @@ use crate::limits;
 use crate::method;
 use crate::parallel;
 use crate::sample::Sample;
-use crate::screen::{Look, screen};
+use crate::screen::{Look, screened};
 use crate::store::Edit;
 use crate::text::counted;
 
@@ -75,10 +75,7 @@ impl Gallery {
             let frame = self.settings.read(picture, Purpose::Sample);
             Ok((Look::of(&frame, false), Sample::new(&frame, "")))
         })?;
-        let looks: Vec<Look> = read.iter().map(|(look, _)| *look).collect();
-        let verdicts = screen(&looks, false, |place| read[place].1.frame());
-        let kept = read.into_iter().zip(verdicts).filter(|(_, left_out)| left_out.is_none());
-        let samples: Vec<Sample> = kept.map(|((_, sample), _)| sample).collect();
+        let samples = screened(read);
         if samples.is_empty() && !pictures.is_empty() {
             return Err(Error::from(Degenerate::Blank).in_identity(label));
         }

@@ -9,8 +9,8 @@ mod file;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use answer::rank;
 pub use answer::{Answer, Match};
+pub(crate) use answer::{answers, rank};
 pub use calibrate::Calibrated;
 pub use edit::{Enrolled, SharedPictures};
 

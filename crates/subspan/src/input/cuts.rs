@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Reader;
-use super::decode::{Complaint, Format, Opened, damaged, is_pipe};
+use super::decode::{Format, Opened, is_pipe};
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Picture, Purpose, Region};
 use crate::parallel;
+use crate::shape::Size;
 
 /// Cuts that are made in parallel before they are handed on: 12 MB at the usual detail.
 const CUTS_AT_ONCE: usize = 256;
@@ -40,8 +41,8 @@ pub(crate) struct Reel {
 
 /// What comes of a cut: frames and misses, and then its end.
 pub(crate) enum Piece {
-    /// With its place in the file, unless that is a still picture.
-    Frame(Frame, Option<usize>),
+    /// With its place in the file, unless that is a still picture, and the size of its whole picture.
+    Frame(Frame, Option<usize>, Size),
     BadBox(Error),
     /// The file has only so many frames.
     PastEnd(usize),
@@ -88,7 +89,9 @@ impl Reader {
                     FirstLook::Crowded => {
                         reel.cuts.iter_mut().for_each(|cut| cut.frame = Some(0));
                         self.cut_stream(reel, purpose, &mut |tag, piece| match piece {
-                            Piece::Frame(frame, _) => take(tag, Piece::Frame(frame, None)),
+                            Piece::Frame(frame, _, size) => {
+                                take(tag, Piece::Frame(frame, None, size))
+                            }
                             other => take(tag, other),
                         })?;
                     }
@@ -168,15 +171,11 @@ impl Reader {
         taken?;
         let fault = match decoded {
             Err(Error::Interrupted) => return Err(Error::Interrupted),
-            Ok(Some(Complaint::Untidy { message, drops_frames: true }))
-                if on_all.len() < reel.cuts.len() =>
+            Ok(Some(complaint))
+                if on_all.len() < reel.cuts.len()
+                    && let Some(fault) = complaint.miscount() =>
             {
-                Some(damaged(
-                    "video",
-                    format!(
-                        "frames were lost, so later ones may be miscounted; ffmpeg says \"{message}\""
-                    ),
-                ))
+                Some(fault)
             }
             Ok(complaint) => {
                 complaint
@@ -238,7 +237,7 @@ impl Reader {
             }
         };
         boxed.map_or_else(Piece::BadBox, |boxed| {
-            Piece::Frame(self.settings.read(&boxed, purpose), place)
+            Piece::Frame(self.settings.read(&boxed, purpose), place, picture.size())
         })
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod decode;
 mod exclude;
 mod folder;
 mod layout;
+pub(crate) mod live;
 mod log;
 mod sequence;
 mod table;
@@ -18,6 +19,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use decode::{BasisLayout, PixelOrder, parse_basis, read_basis, read_matrix};
 use exclude::Exclusions;
+pub use live::Tracking;
 pub use log::{Framing, Log, Remark, Warning};
 pub use table::{Columns, Detection, ManifestRow, Origin, parse_boxes, parse_manifest};
 
@@ -25,7 +27,9 @@ use crate::choices::Growing;
 use crate::error::{Error, Result};
 use crate::frame::{Picture, Region, Settings};
 // Users find these here, beside the reader. Nothing in this module uses them.
-pub use crate::jobs::{Annotator, Asked, Exported, MotRows, Searched, export};
+pub use crate::jobs::{
+    Annotator, Asked, Exported, MotRows, Searched, UnknownFolder, WatchOutputs, export,
+};
 use crate::query::Among;
 pub use crate::screen::LeftOut;
 use crate::subspace::Subspace;
@@ -95,6 +99,8 @@ pub struct ReadOptions {
     pub origin: Option<Origin>,
     /// The labels that the queries which are read may be given; by default, all.
     pub among: Option<Among>,
+    /// Answer a tracker's track whole, even where its id seems to jump to another thing.
+    pub whole_tracks: bool,
     #[doc(hidden)]
     pub growing: Growing,
 }

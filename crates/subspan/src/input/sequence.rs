@@ -9,6 +9,7 @@ use crate::error::{Error, FileFault, Result};
 use crate::limits;
 
 /// The pictures of a folder, by number.
+#[derive(Clone)]
 pub(crate) struct Sequence {
     /// Never empty.
     files: BTreeMap<usize, PathBuf>,
@@ -87,6 +88,10 @@ impl Sequence {
             }
         }
         Ok(Some(Self { files: numbered }))
+    }
+
+    pub fn into_files(self) -> BTreeMap<usize, PathBuf> {
+        self.files
     }
 
     pub fn first(&self) -> usize {

@@ -10,6 +10,8 @@ use super::table::{BoxFile, Detection, parse_labels};
 use super::{Reader, Remark};
 use crate::advice::Advice;
 use crate::error::{Error, Result, TableFault};
+use crate::frame::Region;
+use crate::shape::Size;
 
 /// Every box, in the order of frames and then of ids.
 pub(crate) struct Tracked {
@@ -27,11 +29,21 @@ pub(crate) enum Footage {
 }
 
 /// A tracker's output, before it has met the footage.
-struct Output {
-    file: BoxFile,
-    label_files: BTreeMap<usize, PathBuf>,
+pub(super) struct Output {
+    /// Its boxes are in the order of frames, and then of ids.
+    pub file: BoxFile,
+    pub label_files: BTreeMap<usize, PathBuf>,
     /// The pictures that the label files are named after, which number the frames by their order.
-    sequence: Option<Sequence>,
+    pub sequence: Option<Sequence>,
+}
+
+/// What is known of how some boxes number their frames.
+pub(super) struct Numbers {
+    /// The first frame's, if the user says it; and if the boxes do.
+    pub given: Option<usize>,
+    pub settled: Option<usize>,
+    /// The first and the last that have a box, if any has.
+    pub range: Option<[usize; 2]>,
 }
 
 impl Tracked {
@@ -39,6 +51,12 @@ impl Tracked {
     pub fn about(&self, tag: usize, error: Error) -> Error {
         let Detection { frame, line, .. } = self.detections[tag];
         error.on_line(line).in_file(self.label_files.get(&frame).unwrap_or(&self.boxes))
+    }
+
+    /// A box in the pixels of its picture, which has this `size`.
+    pub fn region(&self, tag: usize, size: Size) -> Region {
+        let region = self.detections[tag].region;
+        if self.label_files.is_empty() { region } else { region.of_fractions(size) }
     }
 
     /// What tells a lone detection from the others.
@@ -59,24 +77,11 @@ impl Reader {
         boxes: &Path,
         first_frame: Option<usize>,
     ) -> Result<(Tracked, Footage)> {
-        let Output { file, label_files, sequence } =
-            self.output(video, boxes).map_err(|error| error.in_file(boxes))?;
-        let BoxFile { mut detections, first_frame: settled, mut remarks } = file;
-        detections.sort_by_key(|detection| (detection.frame, detection.id));
-        let first = first_frame.or(settled).unwrap_or(1);
-        match detections.first() {
-            None => remarks.push(Remark::new("there are no boxes".to_owned(), None)),
-            Some(earliest) if earliest.frame < first => {
-                let allowed = format!("at most {}, the first with a box", earliest.frame);
-                return Err(Error::invalid("the first frame's number", first, allowed));
-            }
-            Some(_) if first_frame.or(settled).is_none() => {
-                let text = "frames are counted from 1, as no box is on frame 0";
-                remarks.push(Remark::new(text.to_owned(), Some(Advice::Origin)));
-            }
-            Some(_) => {}
-        }
+        let Output { file, label_files, sequence } = self.output(video, boxes)?;
+        let BoxFile { detections, first_frame: settled, remarks } = file;
         remarks.into_iter().for_each(|remark| self.log().remark(boxes, remark));
+        let numbers = Numbers { given: first_frame, settled, range: range_of(&detections) };
+        let first = self.first_frame(boxes, &numbers)?;
         let area = if label_files.is_empty() { Area::Pixels } else { Area::Fractions };
         let cuts = detections.iter().enumerate();
         let cuts = cuts.map(|(tag, found)| Cut {
@@ -86,10 +91,7 @@ impl Reader {
         });
         let footage = if video.is_dir() {
             let sequence = sequence.map_or_else(|| self.sequence(video), Ok)?;
-            let shift = match first_frame {
-                Some(first) => sequence.first() as isize - first as isize,
-                None => self.shift(video, &sequence, first, &detections),
-            };
+            let shift = self.shift(video, &sequence, first, &numbers);
             pictures(cuts, |tag| sequence.frame(detections[tag].frame, shift))
         } else {
             Footage::Video(Reel { path: video.to_owned(), cuts: cuts.collect() })
@@ -97,18 +99,39 @@ impl Reader {
         Ok((Tracked { detections, label_files, boxes: boxes.to_owned() }, footage))
     }
 
+    /// The number that the boxes give the video's first frame.
+    pub(super) fn first_frame(&self, boxes: &Path, numbers: &Numbers) -> Result<usize> {
+        let known = numbers.given.or(numbers.settled);
+        let first = known.unwrap_or(1);
+        let (text, advice) = match numbers.range {
+            None => ("there are no boxes", None),
+            Some([earliest, _]) if earliest < first => {
+                let allowed = format!("at most {earliest}, the first with a box");
+                return Err(Error::invalid("the first frame's number", first, allowed));
+            }
+            Some(_) if known.is_none() => {
+                ("frames are counted from 1, as no box is on frame 0", Some(Advice::Origin))
+            }
+            Some(_) => return Ok(first),
+        };
+        self.log().remark(boxes, Remark::new(text.to_owned(), advice));
+        Ok(first)
+    }
+
     /// What to add to a box's frame to get its picture's number.
-    fn shift(
+    pub(super) fn shift(
         &self,
         folder: &Path,
         sequence: &Sequence,
         first: usize,
-        detections: &[Detection],
+        numbers: &Numbers,
     ) -> isize {
+        if numbers.given.is_some() {
+            return sequence.first() as isize - first as isize;
+        }
         let usual = sequence.usual_shift(first);
         // Boxes from 0 up to the last name: it is picture 0 that is missing.
-        if usual == 0
-            || usual > 0 && detections.last().is_none_or(|last| last.frame == sequence.last())
+        if usual == 0 || usual > 0 && numbers.range.is_none_or(|[_, last]| last == sequence.last())
         {
             return 0;
         }
@@ -117,7 +140,14 @@ impl Reader {
         usual
     }
 
-    fn output(&self, video: &Path, boxes: &Path) -> Result<Output> {
+    pub(super) fn output(&self, video: &Path, boxes: &Path) -> Result<Output> {
+        let mut output =
+            self.unsorted_output(video, boxes).map_err(|error| error.in_file(boxes))?;
+        output.file.detections.sort_by_key(|detection| (detection.frame, detection.id));
+        Ok(output)
+    }
+
+    fn unsorted_output(&self, video: &Path, boxes: &Path) -> Result<Output> {
         if boxes.is_dir() {
             // Ultralytics' folder for a run holds the labels in a folder of their own.
             let inner = boxes.join("labels");
@@ -175,6 +205,11 @@ impl Reader {
             sequence,
         })
     }
+}
+
+/// The first and the last frame of boxes that are in order.
+pub(super) fn range_of(detections: &[Detection]) -> Option<[usize; 2]> {
+    Some([detections.first()?.frame, detections.last()?.frame])
 }
 
 /// The files named `STEM_FRAME.txt`, where the stem is the video's, or the only one that there is.

@@ -1,4 +1,4 @@
-//! Writes searched pictures, with their finds drawn on them, to a new picture, video or folder.
+//! Writes pictures, with boxes and names drawn on them, to a new picture, video or folder.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -8,8 +8,10 @@ use std::process::{Child, Command, Stdio};
 use image::{ImageFormat, RgbImage};
 
 use super::Searched;
-use super::draw::drawn;
+use super::draw::{Mark, drawn};
 use crate::error::{Error, FileFault, Result};
+use crate::find::Found;
+use crate::frame::Picture;
 use crate::input::decode::video::{as_file, spawn};
 
 const VIDEO_EXTENSIONS: [&str; 7] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "gif"];
@@ -61,11 +63,26 @@ impl Annotator {
         let Ok((picture, finds)) = &searched.outcome else {
             return Ok(());
         };
-        self.written += 1;
-        self.write(&drawn(picture, finds), searched).map_err(|error| error.in_file(&self.path))
+        let mark = |found: &Found| Mark {
+            region: found.region,
+            caption: found.caption(),
+            is_named: found.label.is_some(),
+        };
+        self.add_marked(picture, &Vec::from_iter(finds.iter().map(mark)), searched.file.as_deref())
     }
 
-    fn write(&mut self, picture: &RgbImage, searched: &Searched<'_>) -> Result<()> {
+    /// `file` is where the picture came from.
+    pub(super) fn add_marked(
+        &mut self,
+        picture: &Picture<'_>,
+        marks: &[Mark],
+        file: Option<&Path>,
+    ) -> Result<()> {
+        self.written += 1;
+        self.write(&drawn(picture, marks), file).map_err(|error| error.in_file(&self.path))
+    }
+
+    fn write(&mut self, picture: &RgbImage, file: Option<&Path>) -> Result<()> {
         match &mut self.target {
             Target::Picture(_) if self.written > 1 => Err(Error::invalid(
                 "the number of pictures to annotate",
@@ -76,11 +93,7 @@ impl Annotator {
             Target::Folder => {
                 fs::create_dir_all(&self.path)?;
                 // The number keeps the order, and tells files of one name apart.
-                let stem = searched
-                    .file
-                    .as_ref()
-                    .and_then(|file| file.file_stem())
-                    .unwrap_or("picture".as_ref());
+                let stem = file.and_then(Path::file_stem).unwrap_or("picture".as_ref());
                 save(
                     picture,
                     &self.path.join(format!("{:06}-{}.png", self.written, stem.display())),
@@ -90,7 +103,7 @@ impl Annotator {
             Target::Video(slot) => {
                 let ffmpeg = match slot {
                     Some(ffmpeg) => ffmpeg,
-                    None => slot.insert(start(&self.path, searched)?),
+                    None => slot.insert(start(&self.path, file)?),
                 };
                 let pipe = ffmpeg.stdin.as_mut().expect("piped");
                 let sent = writeln!(pipe, "P6 {} {} 255", picture.width(), picture.height())
@@ -119,8 +132,8 @@ fn save(picture: &RgbImage, path: &Path, format: ImageFormat) -> Result<()> {
     Ok(file.flush()?)
 }
 
-fn start(path: &Path, first: &Searched<'_>) -> Result<Child> {
-    let video = first.file.as_deref().filter(|file| first.frame.is_some() && file.is_file());
+fn start(path: &Path, source: Option<&Path>) -> Result<Child> {
+    let video = source.filter(|file| file.is_file());
     let rate = video.and_then(rate_of).unwrap_or(USUAL_RATE.to_owned());
     let mut command = Command::new("ffmpeg");
     command.args(["-v", "error", "-n", "-f", "ppm_pipe", "-framerate", &rate, "-i", "pipe:0"]);

@@ -58,7 +58,7 @@ impl<'a> Batch<'a> {
 
     /// What its queries should be read for.
     pub fn purpose(&self) -> Purpose {
-        if self.options.fits() { Purpose::Query } else { Purpose::ExactQuery }
+        self.options.purpose()
     }
 
     /// Adds a query, and answers all that wait if that fills the batch.

@@ -1,14 +1,13 @@
-//! A picture with its finds drawn on it.
+//! A picture with boxes and captions drawn on it.
 
 use font8x8::{BASIC_FONTS, GREEK_FONTS, LATIN_FONTS, UnicodeFonts};
 use image::{Rgb, RgbImage};
 
-use crate::find::Found;
 use crate::frame::{Picture, Region};
 use crate::shape::Size;
 
 const NAMED: Rgb<u8> = Rgb([0, 230, 140]);
-const AMBIGUOUS: Rgb<u8> = Rgb([255, 190, 0]);
+const UNNAMED: Rgb<u8> = Rgb([255, 190, 0]);
 const INK: Rgb<u8> = Rgb([0; 3]);
 /// Rows that are converted at a time, so that a huge picture is never held in floats.
 const STRIP: usize = 64;
@@ -17,14 +16,20 @@ const PIXELS_A_STEP: u32 = 1000;
 const LETTER: u32 = 8;
 const LONGEST_CAPTION: usize = 40;
 
-pub(super) fn drawn(picture: &Picture<'_>, finds: &[Found]) -> RgbImage {
+/// A box to draw.
+pub(super) struct Mark {
+    pub region: Region,
+    pub caption: String,
+    pub is_named: bool,
+}
+
+/// The first mark is drawn last, and so stays on top.
+pub(super) fn drawn(picture: &Picture<'_>, marks: &[Mark]) -> RgbImage {
     let mut canvas = in_bytes(picture);
     let step = 1 + canvas.width().max(canvas.height()) / PIXELS_A_STEP;
-    // The surest is drawn last, and so stays on top.
-    for found in finds.iter().rev() {
-        let colour = if found.label.is_some() { NAMED } else { AMBIGUOUS };
-        let [left, top, width, height] =
-            found.region.to_array().map(|number| number.round() as i64);
+    for mark in marks.iter().rev() {
+        let colour = if mark.is_named { NAMED } else { UNNAMED };
+        let [left, top, width, height] = mark.region.to_array().map(|number| number.round() as i64);
         let line = i64::from(step);
         for y in [top - line, top + height] {
             fill(&mut canvas, [left - line, y, width + 2 * line, line], colour);
@@ -32,15 +37,15 @@ pub(super) fn drawn(picture: &Picture<'_>, finds: &[Found]) -> RgbImage {
         for x in [left - line, left + width] {
             fill(&mut canvas, [x, top, line, height], colour);
         }
-        write(&mut canvas, &found.caption(), [left - line, top - line], line, colour);
+        write(&mut canvas, &mark.caption, [left - line, top - line], line, colour);
     }
     canvas
 }
 
 fn in_bytes(picture: &Picture<'_>) -> RgbImage {
     let (size, black_and_white) = (picture.size(), picture.black_and_white());
-    let mut bytes = Vec::with_capacity(3 * size.pixels());
-    for top in (0..size.height).step_by(STRIP) {
+    let mut bytes = picture.rgb_bytes().map_or(Vec::new(), <[u8]>::to_vec);
+    for top in (bytes.len() / (3 * size.width)..size.height).step_by(STRIP) {
         let strip = Size::new(STRIP.min(size.height - top), size.width);
         let part = picture.part(Region { top: top as f64, ..Region::of(strip) }).with_channels(3);
         bytes.extend(part.in_bytes(black_and_white));

@@ -104,7 +104,7 @@ fn write_pictures(
     parallel::map("writing", samples.into_iter().enumerate(), write)
 }
 
-fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(super) fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
     File::create_new(path)
         .and_then(|mut file| file.write_all(bytes))
         .map_err(|error| Error::from(error).in_file(path))

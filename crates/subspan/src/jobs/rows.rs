@@ -70,7 +70,7 @@ impl Reader {
                 None => error.in_file(&location.path),
             };
             let event = match piece {
-                Piece::Frame(cut, frame) => {
+                Piece::Frame(cut, frame, _) => {
                     Event::Frame(cut, Origin { source, file: Some(location), frame })
                 }
                 Piece::BadBox(error) => Event::Failure(about_row(error)),

@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::process::ExitStatus;
 
 use super::damaged;
-use crate::error::{FileFault, Result};
+use crate::error::{Error, FileFault, Result};
 
 /// A stream that begins between keyframes lacks these at first.
 const STARTS_LATE: &[&str] = &[
@@ -42,6 +42,18 @@ pub(crate) enum Complaint {
     Untidy { message: String, drops_frames: bool },
 }
 
+impl Complaint {
+    /// The fault that it is for a reader that goes by the numbers of frames, if it is one.
+    pub fn miscount(&self) -> Option<Error> {
+        let Self::Untidy { message, drops_frames: true } = self else {
+            return None;
+        };
+        let detail =
+            format!("frames were lost, so later ones may be miscounted; ffmpeg says \"{message}\"");
+        Some(damaged("video", detail))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Complaints {
     damage: Option<String>,
@@ -51,10 +63,15 @@ pub(super) struct Complaints {
 }
 
 impl Complaints {
-    pub fn read(messages: impl BufRead) -> std::io::Result<Self> {
+    pub fn read(messages: impl BufRead, mut hear: impl FnMut(&str)) -> std::io::Result<Self> {
         let mut complaints = Self::default();
         for line in messages.split(b'\n') {
-            complaints.note(&String::from_utf8_lossy(&line?));
+            let line = String::from_utf8_lossy_owned(line?);
+            hear(&line);
+            // These quote the video's own titles, which may say anything.
+            if !line.starts_with("[info]") {
+                complaints.note(&line);
+            }
         }
         Ok(complaints)
     }

@@ -4,8 +4,10 @@ mod complaints;
 mod format;
 mod jpeg;
 mod npy;
+mod planes;
 pub(crate) mod png;
 mod raster;
+pub(crate) mod raw;
 mod tiff;
 mod tiff_labels;
 pub(crate) mod video;
@@ -35,7 +37,7 @@ const HEAD_BYTES: usize = 1 << 15;
 const HUGE_BYTES: usize = 1 << 27;
 
 /// The path that means standard input.
-const STANDARD_INPUT: &str = "-";
+pub(super) const STANDARD_INPUT: &str = "-";
 
 /// A file whose first bytes have been read.
 pub(crate) struct Opened<'a> {
@@ -53,7 +55,7 @@ pub(crate) fn is_pipe(path: &Path) -> bool {
         || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
-fn open(path: &Path) -> Result<(Box<dyn Read + Send>, Option<u64>)> {
+pub(super) fn open(path: &Path) -> Result<(Box<dyn Read + Send>, Option<u64>)> {
     if path == Path::new(STANDARD_INPUT) {
         return Ok((Box::new(std::io::stdin()), None));
     }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use super::complaints::{Complaint, Complaints};
 use super::{Sink, damaged};
@@ -11,17 +11,20 @@ use crate::error::{Error, FileFault, Result};
 use crate::frame::{Channels, Picture};
 use crate::shape::Size;
 
-/// Every message is printed, with its level. The protocol that follows keeps ffmpeg off the network.
-const INPUT: &str = "-nostdin -v repeat+level+warning -protocol_whitelist";
+/// The protocol that follows keeps ffmpeg off the network.
+const INPUT: &str = "-nostdin -hide_banner -nostats -protocol_whitelist";
 /// Passthrough keeps every frame once, whatever its timing. Renumbering them spares ffmpeg's
-/// complaints about close timestamps, which would look like damage. Of the pixel formats it takes
-/// the one that loses nothing.
-const OUTPUT: &str = "-map 0:V:0 -fps_mode passthrough -vf format=gray|gray16be|rgb24|rgb48be|rgba|rgba64be \
-    -c:v pam -bsf:v setts=ts=N -f image2pipe -";
+/// complaints about close timestamps, which would look like damage.
+const OUTPUT: &str = "-map 0:V:0 -fps_mode passthrough -bsf:v setts=ts=N";
+/// Of these pixel formats, ffmpeg takes the one that loses nothing.
+pub(super) const FORMATS: &str = "gray|gray16be|rgb24|rgb48be|rgba|rgba64be";
+/// With the usual 64 KB, ffmpeg stops and starts a hundred times a frame.
+#[cfg(target_os = "linux")]
+const PIPE_BYTES: usize = 1 << 20;
 /// A PAM header has seven lines.
 const HEADER_BYTES: u64 = 200;
 
-pub(super) enum Input<'a> {
+pub(crate) enum Input<'a> {
     File(&'a Path),
     /// A pipe, which can be read only once.
     Stream(Box<dyn Read + Send>),
@@ -32,8 +35,11 @@ pub(crate) fn as_file(path: &Path) -> OsString {
     [OsString::from("file:"), path.into()].into_iter().collect()
 }
 
-/// Starts ffmpeg, or says that it is missing.
+/// Starts ffmpeg, or says that it is missing. Ctrl-C does not reach it: it ends when its pipes close,
+/// and so completes any video that it is writing.
 pub(crate) fn spawn(ffmpeg: &mut Command) -> Result<Child> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(ffmpeg, 0);
     ffmpeg.spawn().map_err(|error| match error.kind() {
         ErrorKind::NotFound => Error::from(FileFault::NoFfmpeg),
         _ => error.into(),
@@ -42,24 +48,46 @@ pub(crate) fn spawn(ffmpeg: &mut Command) -> Result<Child> {
 
 /// Returns what ffmpeg complained of, where it could carry on.
 pub(super) fn decode(input: Input<'_>, sink: Sink<'_>) -> Result<Option<Complaint>> {
+    let output = format!("-vf format={FORMATS} -c:v pam -f image2pipe");
+    run(
+        input,
+        ["-v repeat+level+warning", &output],
+        |_| {},
+        |frames| read_frames(BufReader::new(frames), sink),
+    )
+}
+
+/// Runs ffmpeg with some options for its input and its output. `hear` takes each of its messages,
+/// which must all be printed with their level, and `read` takes its output.
+pub(super) fn run(
+    input: Input<'_>,
+    [before, after]: [&str; 2],
+    hear: impl FnMut(&str) + Send,
+    read: impl FnOnce(ChildStdout) -> Result<()>,
+) -> Result<Option<Complaint>> {
     let mut command = Command::new("ffmpeg");
+    command.args(before.split(' '));
     command.args(INPUT.split(' '));
     match &input {
         Input::File(path) => command.args(["file", "-i"]).arg(as_file(path)).stdin(Stdio::null()),
         Input::Stream(_) => command.args(["pipe", "-i", "pipe:0"]).stdin(Stdio::piped()),
     };
-    command.args(OUTPUT.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(OUTPUT.split(' ')).args(after.split(' ')).arg("-");
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut ffmpeg = spawn(&mut command)?;
     if let (Input::Stream(mut stream), Some(mut pipe)) = (input, ffmpeg.stdin.take()) {
         // It is not joined, as it may be waiting for a live source when ffmpeg has long gone.
         std::thread::spawn(move || std::io::copy(&mut stream, &mut pipe));
     }
     let frames = ffmpeg.stdout.take().expect("piped");
+    // Where the system refuses, the usual size works too.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&frames, PIPE_BYTES);
     let messages = ffmpeg.stderr.take().expect("piped");
     std::thread::scope(|scope| {
         // A full pipe of messages would stall the frames.
-        let listener = scope.spawn(move || Complaints::read(BufReader::new(messages)));
-        let read = read_frames(BufReader::new(frames), sink);
+        let listener = scope.spawn(move || Complaints::read(BufReader::new(messages), hear));
+        let read = read(frames);
         if read.is_err() {
             ffmpeg.kill()?;
         }
@@ -72,21 +100,29 @@ pub(super) fn decode(input: Input<'_>, sink: Sink<'_>) -> Result<Option<Complain
 
 fn read_frames(mut stream: impl BufRead, sink: Sink<'_>) -> Result<()> {
     let mut bytes = Vec::new();
-    let mut deep: Vec<u16> = Vec::new();
+
     // Each frame states its own size, since rotation is applied.
     while let Some((size, channels, is_deep)) = read_header(&mut stream)? {
         size.check()?;
         bytes.resize(size.pixels() * channels.count() * (1 + usize::from(is_deep)), 0u8);
         stream.read_exact(&mut bytes)?;
-        if is_deep {
-            deep.clear();
-            deep.extend(bytes.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair)));
-            sink(Picture::new(size, channels, &deep[..])?)?;
-        } else {
-            sink(Picture::new(size, channels, &bytes[..])?)?;
-        }
+        sink(picture_of(&bytes, size, channels, is_deep)?)?;
     }
     Ok(())
+}
+
+/// Deep values are big-endian.
+pub(super) fn picture_of(
+    bytes: &[u8],
+    size: Size,
+    channels: Channels,
+    is_deep: bool,
+) -> Result<Picture<'_>> {
+    if !is_deep {
+        return Picture::new(size, channels, bytes);
+    }
+    let values = bytes.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair));
+    Picture::new(size, channels, values.collect::<Vec<_>>())
 }
 
 /// A frame's size and channels, and whether it has 16 bits; `None` at the end of the video.

@@ -165,31 +165,41 @@ impl BoxColumns {
     }
 }
 
-/// Fails a table whose columns do not mean what they were taken to. One odd box fails only itself.
-pub(super) fn check_regions(regions: impl Iterator<Item = Region> + Clone) -> Result<()> {
-    let are_most = |test: fn(&Region) -> bool| {
-        2 * regions.clone().filter(test).count() > regions.clone().count()
-    };
-    if are_most(|region| region.width < 0.0 || region.height < 0.0) && regions.clone().count() > 1 {
-        return Err(Error::invalid(
-            "the size of most boxes",
-            "negative",
-            "positive; are corners and sizes confused?",
-        ));
+/// Counts the boxes that suggest that a table's columns do not mean what they were taken to.
+#[derive(Default)]
+pub(super) struct Oddities {
+    pub boxes: usize,
+    negative: usize,
+    fractions: usize,
+}
+
+impl Oddities {
+    /// `region` is as it was written.
+    pub fn add(&mut self, region: Region) {
+        self.boxes += 1;
+        self.negative += usize::from(region.width < 0.0 || region.height < 0.0);
+        self.fractions +=
+            usize::from(region.to_array().iter().all(|value| value.abs() <= LARGEST_FRACTION));
     }
-    let is_fraction = |region: &Region| {
-        [region.left, region.top, region.width, region.height]
-            .iter()
-            .all(|value| value.abs() <= LARGEST_FRACTION)
-    };
-    if are_most(is_fraction) {
-        return Err(Error::invalid(
-            "the usual box",
-            "within one pixel",
-            "in pixels, not fractions of the picture",
-        ));
+
+    /// Fails if most are odd. One odd box fails only itself.
+    pub fn check(&self) -> Result<()> {
+        if 2 * self.negative > self.boxes && self.boxes > 1 {
+            let allowed = "positive; are corners and sizes confused?";
+            return Err(Error::invalid("the size of most boxes", "negative", allowed));
+        }
+        if 2 * self.fractions > self.boxes {
+            let allowed = "in pixels, not fractions of the picture";
+            return Err(Error::invalid("the usual box", "within one pixel", allowed));
+        }
+        Ok(())
     }
-    Ok(())
+}
+
+pub(super) fn check_regions(regions: impl Iterator<Item = Region>) -> Result<()> {
+    let mut oddities = Oddities::default();
+    regions.for_each(|region| oddities.add(region));
+    oddities.check()
 }
 
 fn hints_at_box(header: &str) -> bool {

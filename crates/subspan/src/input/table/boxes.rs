@@ -1,22 +1,19 @@
 //! A tracker's boxes: MOTChallenge's rows of `frame, id, left, top, width, height` and up to four
 //! more columns, or a table with a header.
 
-use super::box_columns::{BoxColumns, Convention, check_regions};
+use std::borrow::Cow;
+
+use super::box_columns::Oddities;
+use super::box_layout::{Layout, Marks};
 use super::columns::{Columns, plain};
-use super::{LEADING_ROWS, Origin, Row, SEPARATORS, first_frame, number, rows, spaced_rows, text};
-use crate::error::{Error, Result, TableFault};
+use super::{
+    LEADING_ROWS, Origin, Row, SEPARATORS, first_frame, line_ends, number, rows, spaced_rows, text,
+};
+use crate::error::Result;
 use crate::frame::Region;
 use crate::input::Remark;
+use crate::limits;
 use crate::text::counted;
-
-const MOT_HEADERS: [&str; 6] = ["frame", "id", "left", "top", "width", "height"];
-const MOT_BOX: BoxColumns =
-    BoxColumns { convention: Convention::CornerAndSize, columns: [2, 3, 4, 5] };
-const MOST_MOT_CELLS: usize = 10;
-/// The column that holds a tracker's score, or in ground truth a 0 for a row that is to be ignored.
-const MARK: usize = 6;
-const MARK_HEADERS: &[&str] =
-    &["conf", "confidence", "score", "flag", "mark", "active", "valid", "consider", "notignored"];
 
 /// One box on one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,73 +41,155 @@ pub fn parse_boxes(bytes: &[u8]) -> Result<Vec<Detection>> {
     Ok(BoxFile::parse(bytes, &Columns::default(), None)?.detections)
 }
 
-/// Which column holds what.
-struct Layout {
-    headers: Vec<String>,
-    is_headed: bool,
-    frame: usize,
-    id: Option<usize>,
-    boxes: BoxColumns,
-}
-
 impl BoxFile {
     pub fn parse(bytes: &[u8], columns: &Columns, origin: Option<Origin>) -> Result<Self> {
-        let text = text(bytes)?;
-        let mut rows = split(&text).filter(|row| !is_comment(row)).peekable();
-        let above: Vec<Row> =
-            std::iter::from_fn(|| rows.next_if(|row| !is_data(row))).take(LEADING_ROWS).collect();
-        let layout = Layout::find(&above, rows.peek(), columns)?;
-        // Only MOTChallenge's way of giving a box goes with its way of counting pixels.
-        let is_like_mot = layout.boxes.convention == Convention::CornerAndSize;
-        let pixels = origin.unwrap_or(if is_like_mot { Origin::One } else { Origin::Zero });
-        let mut detections = Vec::new();
-        let mut marks = Marks::of(&layout);
-        for row in rows.filter(|row| row.cells != layout.headers) {
-            detections.push(layout.detection(&row, pixels).map_err(|error| row.fault(error))?);
-            marks.add(&row);
-        }
-        let frames = detections.iter().map(|detection| detection.frame);
-        let first_frame = first_frame(origin, Some(&layout.headers[layout.frame]), frames);
-        let mut remarks = Vec::new();
-        if !detections.is_empty() {
-            remarks.push(layout.boxes.remark(&layout.headers, columns, pixels));
-        }
-        let ignored = marks.remove_ignored(&mut detections);
-        if ignored > 0 {
-            let text = format!(
-                "left out {} that column 7 marks as to be ignored",
-                counted(ignored, "row")
-            );
-            remarks.push(Remark::new(text, None));
-        }
-        let first = f64::from(pixels as u8);
-        let as_written = |&Detection { region, .. }| Region {
-            left: region.left + first,
-            top: region.top + first,
-            ..region
-        };
-        check_regions(detections.iter().map(as_written))?;
-        Ok(Self { detections, first_frame, remarks })
+        let mut reader = BoxReader::new(columns.clone(), origin, limits::FRAMES as u64);
+        let mut rows = Vec::new();
+        reader.read(&text(bytes)?, true, &mut |detection, is_marked| {
+            rows.push((detection, is_marked))
+        })?;
+        reader.check()?;
+        let is_ground_truth = reader.is_ground_truth();
+        let kept = rows.into_iter().filter(|(_, is_marked)| !(is_ground_truth && *is_marked));
+        Ok(Self {
+            detections: kept.map(|(detection, _)| detection).collect(),
+            first_frame: reader.first_frame(),
+            remarks: reader.remarks(),
+        })
     }
 }
 
-/// The rows, by whichever separator gives the most numbers, or failing that the most cells.
-fn split(text: &str) -> Box<dyn Iterator<Item = Row> + '_> {
-    let by = |separator: u8| -> Box<dyn Iterator<Item = Row>> {
-        if separator == b' ' {
-            Box::new(spaced_rows(text))
-        } else {
-            Box::new(rows(text, separator))
+/// Reads a box file's text piece by piece, and holds none of its rows.
+pub(super) struct BoxReader {
+    columns: Columns,
+    origin: Option<Origin>,
+    last_frame: u64,
+    /// The text so far, until it has a row of data that shows the separator and the layout.
+    head: String,
+    layout: Option<(u8, Layout)>,
+    lines_read: u64,
+    has_frame_zero: bool,
+    marks: Marks,
+    oddities: Oddities,
+}
+
+impl BoxReader {
+    /// No frame may have a number past `last_frame`.
+    pub fn new(columns: Columns, origin: Option<Origin>, last_frame: u64) -> Self {
+        Self {
+            columns,
+            origin,
+            last_frame,
+            head: String::new(),
+            layout: None,
+            lines_read: 0,
+            has_frame_zero: false,
+            marks: Marks::default(),
+            oddities: Oddities::default(),
         }
-    };
+    }
+
+    /// Reads whole lines. `each` takes every box, and whether a 0 marks it.
+    pub fn read(
+        &mut self,
+        lines: &str,
+        is_last: bool,
+        each: &mut dyn FnMut(Detection, bool),
+    ) -> Result<()> {
+        let head = std::mem::take(&mut self.head);
+        let text = if head.is_empty() { Cow::Borrowed(lines) } else { Cow::Owned(head + lines) };
+        let separator = self.layout.as_ref().map_or_else(|| separator_of(&text), |known| known.0);
+        let lines_read = self.lines_read;
+        let rows = split(&text, separator).filter(|row| !is_comment(row));
+        let mut rows = rows.map(|row| Row { line: row.line + lines_read, ..row }).peekable();
+        let layout = match &mut self.layout {
+            Some((_, layout)) => layout,
+            unknown => {
+                let above = std::iter::from_fn(|| rows.next_if(|row| !is_data(row)));
+                let above: Vec<Row> = above.take(LEADING_ROWS).collect();
+                if rows.peek().is_none() && !is_last {
+                    self.head = text.to_string();
+                    return Ok(());
+                }
+                let layout = Layout::find(&above, rows.peek(), &self.columns)?;
+                self.marks = Marks::of(&layout);
+                &mut unknown.insert((separator, layout)).1
+            }
+        };
+        let pixels = layout.pixels(self.origin);
+        let first = f64::from(pixels as u8);
+        for row in rows.filter(|row| row.cells != layout.headers) {
+            let detection = layout
+                .detection(&row, pixels, self.last_frame)
+                .map_err(|error| row.fault(error))?;
+            let Detection { region, frame, id, .. } = detection;
+            self.has_frame_zero |= frame == 0;
+            self.oddities.add(Region {
+                left: region.left + first,
+                top: region.top + first,
+                ..region
+            });
+            each(detection, self.marks.add(&row, id));
+        }
+        self.lines_read += line_ends(text.as_bytes(), 0..text.len());
+        Ok(())
+    }
+
+    /// Counts a line that the caller has read itself.
+    pub fn pass_line(&mut self) {
+        if self.head.is_empty() { self.lines_read += 1 } else { self.head.push('\n') }
+    }
+
+    pub fn boxes(&self) -> usize {
+        self.oddities.boxes
+    }
+
+    /// Fails if the boxes so far show that the columns mean something else.
+    pub fn check(&self) -> Result<()> {
+        self.oddities.check()
+    }
+
+    /// Whether the boxes that a 0 marks are to be left out. It is known only at the end.
+    pub fn is_ground_truth(&self) -> bool {
+        self.marks.are_ground_truth()
+    }
+
+    /// The number of the first frame, if the user or the rows so far settle it.
+    pub fn first_frame(&self) -> Option<usize> {
+        let header = self.layout.as_ref().map(|(_, layout)| layout.headers[layout.frame].as_str());
+        first_frame(self.origin, header, self.has_frame_zero.then_some(0).into_iter())
+    }
+
+    /// How the rows so far were understood.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let Some((_, layout)) = self.layout.as_ref().filter(|_| self.boxes() > 0) else {
+            return Vec::new();
+        };
+        let mut remarks =
+            vec![layout.boxes.remark(&layout.headers, &self.columns, layout.pixels(self.origin))];
+        if self.is_ground_truth() && self.marks.zeros > 0 {
+            let rows = counted(self.marks.zeros, "row");
+            let text = format!("left out {rows} that column 7 marks as to be ignored");
+            remarks.push(Remark::new(text, None));
+        }
+        remarks
+    }
+}
+
+fn split(text: &str, separator: u8) -> Box<dyn Iterator<Item = Row> + '_> {
+    if separator == b' ' { Box::new(spaced_rows(text)) } else { Box::new(rows(text, separator)) }
+}
+
+/// The one that gives the most numbers, or failing that the most cells.
+fn separator_of(text: &str) -> u8 {
     let widest = |separator: &u8| {
         let numbers =
             |row: &Row| (0..row.cells.len()).filter(|&column| row.is_number(column)).count();
         let cells = |row: &Row| if *separator == b' ' { 0 } else { row.cells.len() };
-        by(*separator).take(LEADING_ROWS).map(|row| (numbers(&row), cells(&row))).max()
+        split(text, *separator).take(LEADING_ROWS).map(|row| (numbers(&row), cells(&row))).max()
     };
     // Of equals the last wins, and spaces may also follow real separators.
-    by(std::iter::once(b' ').chain(SEPARATORS).max_by_key(widest).unwrap_or(b','))
+    std::iter::once(b' ').chain(SEPARATORS).max_by_key(widest).unwrap_or(b',')
 }
 
 /// NumPy writes a header as a comment.
@@ -126,108 +205,4 @@ fn is_data(row: &Row) -> bool {
     let numbers = are_numbers.iter().filter(|&&is_number| is_number).count();
     let numeric_cells = (0..row.cells.len()).filter(|&column| row.is_number(column)).count();
     2 * numbers > are_numbers.len() || numeric_cells >= 2 || numbers >= 2 && are_numbers[0]
-}
-
-impl Layout {
-    fn find(above: &[Row], first: Option<&Row>, columns: &Columns) -> Result<Self> {
-        let is_header = |row: &&Row| {
-            row.cells.len() >= 5 && first.is_none_or(|first| first.cells.len() <= row.cells.len())
-        };
-        match above.last().filter(is_header) {
-            Some(header) => {
-                Self::of_headers(&header.cells, columns).map_err(|error| header.fault(error))
-            }
-            None if first.is_none() && !above.is_empty() => Err(TableFault::NoRows.into()),
-            None if first.is_some() && !columns.is_empty() => {
-                Err(Error::invalid("the header", "missing", "there, as columns were named"))
-            }
-            None => Ok(Self {
-                headers: MOT_HEADERS.map(str::to_owned).to_vec(),
-                is_headed: false,
-                frame: 0,
-                id: Some(1),
-                boxes: MOT_BOX,
-            }),
-        }
-    }
-
-    fn of_headers(all: &[String], columns: &Columns) -> Result<Self> {
-        // MOTChallenge's last three columns are a position in the world, also called x, y and z.
-        let has_world = all.len() == MOST_MOT_CELLS && all[9].eq_ignore_ascii_case("z");
-        let headers = &all[..all.len() - if has_world { 3 } else { 0 }];
-        let missing = || TableFault::MissingColumn { role: "frame", headers: all.to_vec() };
-        Ok(Self {
-            frame: columns.find(headers, "frame")?.ok_or_else(missing)?,
-            id: columns.find_id(headers)?,
-            boxes: BoxColumns::find(columns, headers)?
-                .ok_or_else(|| TableFault::UnclearBox(all.to_vec()))?,
-            headers: all.to_vec(),
-            is_headed: true,
-        })
-    }
-
-    fn detection(&self, row: &Row, pixels: Origin) -> Result<Detection> {
-        let allowed = if self.is_headed {
-            5..=self.headers.len()
-        } else {
-            MOT_HEADERS.len()..=MOST_MOT_CELLS
-        };
-        if !allowed.contains(&row.cells.len()) {
-            let expected = format!("{} to {}", allowed.start(), allowed.end());
-            return Err(TableFault::CellCount { found: row.cells.len(), expected }.into());
-        }
-        // A detection that no track has taken up has an empty id.
-        let id = self.id.filter(|&column| !self.is_headed || row.cell(column).is_some());
-        Ok(Detection {
-            frame: row.frame(self.frame)?,
-            id: id.map_or(Ok(-1), |column| row.whole(column, "the track id", -1))?,
-            region: self.boxes.region(row, pixels)?.ok_or(TableFault::MissingCell("box"))?,
-            line: row.line,
-        })
-    }
-}
-
-/// Tells ground truth's marks, which are 0 or 1, from a tracker's scores, which may be too.
-struct Marks {
-    are_zero: Vec<bool>,
-    are_zero_or_one: bool,
-    /// Every row goes on with a class and a visibility, as in MOT16 and later.
-    have_class_and_visibility: bool,
-    /// None is written with decimals, as scores are.
-    are_bare: bool,
-}
-
-impl Marks {
-    fn of(layout: &Layout) -> Self {
-        let is_mark = |header: &String| MARK_HEADERS.contains(&plain(header).as_str());
-        let has_column = !layout.is_headed
-            || layout.boxes.columns == MOT_BOX.columns
-                && layout.headers.get(MARK).is_some_and(is_mark);
-        Self {
-            are_zero: Vec::new(),
-            are_zero_or_one: has_column,
-            have_class_and_visibility: true,
-            are_bare: true,
-        }
-    }
-
-    fn add(&mut self, row: &Row) {
-        let value = |column: usize| row.number(column, "").ok();
-        self.are_zero.push(value(MARK) == Some(0.0));
-        self.are_zero_or_one &= value(MARK).is_some_and(|mark| mark == 0.0 || mark == 1.0);
-        self.are_bare &= row.cell(MARK).is_some_and(|mark| mark.chars().count() == 1);
-        self.have_class_and_visibility &= row.cells.len() == MARK + 3
-            && row.whole(MARK + 1, "", 1).is_ok()
-            && value(MARK + 2).is_some_and(|visible| (0.0..=1.0).contains(&visible));
-    }
-
-    /// Returns how many rows went.
-    fn remove_ignored(&self, detections: &mut Vec<Detection>) -> usize {
-        let is_ground_truth = self.are_zero_or_one
-            && detections.iter().all(|detection| detection.id >= 0)
-            && (self.have_class_and_visibility || self.are_bare && self.are_zero.contains(&false));
-        let mut are_zero = self.are_zero.iter();
-        detections.retain(|_| !(is_ground_truth && are_zero.next() == Some(&true)));
-        self.are_zero.len() - detections.len()
-    }
 }

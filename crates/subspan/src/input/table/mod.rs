@@ -1,13 +1,17 @@
 //! Text tables, as programs and spreadsheets save them.
 
 mod box_columns;
+mod box_layout;
+mod box_stream;
 mod boxes;
 mod columns;
 mod manifest;
 mod ultralytics;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+pub(crate) use box_stream::{Batch, BoxStream, Line};
 pub(crate) use boxes::BoxFile;
 pub use boxes::{Detection, parse_boxes};
 pub use columns::Columns;
@@ -76,8 +80,12 @@ impl Row {
     }
 
     fn frame(&self, column: usize) -> Result<usize> {
+        self.frame_up_to(column, limits::FRAMES as u64)
+    }
+
+    fn frame_up_to(&self, column: usize, last: u64) -> Result<usize> {
         let frame = self.whole(column, "the frame", 0)? as u64;
-        limits::check_wide("the frame", frame, limits::FRAMES as u64).map(|()| frame as usize)
+        limits::check_wide("the frame", frame, last).map(|()| frame as usize)
     }
 
     /// Whether it starts with `#`, but not with a spreadsheet's error such as `#N/A` or `#REF!`.
@@ -113,14 +121,19 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let start = start
             + text.as_bytes()[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let ends_line =
-            |at: &usize| matches!(text.as_bytes()[*at..], [b'\n', ..] | [b'\r', 0..=9 | 11.., ..]);
-        line += (counted..start).filter(ends_line).count() as u64;
+        line += line_ends(text.as_bytes(), counted..start);
         counted = start.max(counted);
         let mut cells: Vec<String> = record.iter().map(|cell| unquoted(cell).to_owned()).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
         Some(Row { line, cells })
     })
+}
+
+/// How many lines end within a range of some text.
+fn line_ends(text: &[u8], range: Range<usize>) -> u64 {
+    range
+        .filter(|&at| text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n'))
+        .count() as u64
 }
 
 /// Rows whose cells are parted by runs of spaces, as lined-up columns are.

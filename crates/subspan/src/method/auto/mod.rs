@@ -153,7 +153,7 @@ fn fit<'f>(
         |(fitted, frames)| {
             for (fitted, &(frame, choice)) in fitted.iter_mut().zip(frames) {
                 if let Some(fitter) = fitters.get(&fitted.cuts.form.shared(usual)) {
-                    *fitted = fitter.fit(frame, fitted.cuts.form, choice.without)?;
+                    *fitted = fitter.fit(frame, fitted.cuts.form, choice)?;
                 }
             }
             Ok(())

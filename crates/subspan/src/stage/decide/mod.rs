@@ -47,6 +47,20 @@ impl Evidence {
         }
     }
 
+    /// The evidence of a live track of so many `frames`, which has been judged so often before and may
+    /// be again. A stranger must not get through at any of those tries.
+    pub fn among_tries(self, earlier: usize, frames: usize) -> Self {
+        let cost = crate::tune("A", 0.3)
+            + crate::tune("B", 0.5) * (earlier as f64).ln_1p()
+            + crate::tune("C", 1.0) / frames as f64;
+        Self {
+            strength: self.strength - cost,
+            strength_alone: self.strength_alone.map(|strength| strength - cost),
+            certainty: self.certainty - cost,
+            ..self
+        }
+    }
+
     /// The evidence for another identity, which is behind this one by the log odds `behind`.
     pub fn for_one_behind(self, behind: f64) -> Self {
         let behind = behind.max(self.certainty).max(0.0);

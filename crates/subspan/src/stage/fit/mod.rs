@@ -8,12 +8,14 @@
 //! on all those cuts and on the frame as it was given, and keeps its best. With one cut for all, the
 //! identity that chose it would lead by more than it deserves, and strangers would be named.
 
+mod memo;
 mod patch;
 mod pose;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub(crate) use memo::FitMemo;
 use patch::Patch;
 pub(crate) use pose::Pose;
 use pose::{Prior, Step, scatter};
@@ -33,6 +35,7 @@ use crate::algebra::narrow::UnitRows;
 use crate::catalog::{Catalog, SCORED_IN_FULL};
 use crate::error::Result;
 use crate::frame::Frame;
+use crate::query::Choice;
 use crate::search::best;
 use crate::shape::Size;
 
@@ -112,16 +115,12 @@ impl<'a> Fitter<'a> {
         Ok(Self { catalog, slack, index, pool })
     }
 
-    /// `richest` is the richest form that the frame can fill. The identity `without` is taken not to be enrolled.
-    pub fn fit<'f>(
-        &self,
-        frame: &'f Frame,
-        richest: Form,
-        without: Option<usize>,
-    ) -> Result<Fitted<'f>> {
+    /// `richest` is the richest form that the frame can fill.
+    pub fn fit<'f>(&self, frame: &'f Frame, richest: Form, choice: &Choice) -> Result<Fitted<'f>> {
         let prior = Prior::new(self.slack, self.catalog.settings.turn, frame);
         let mut patch = Patch::new(frame, self.index.form);
-        let steps = self.search(frame, &patch, prior, without)?;
+        let search = || self.search(frame, &patch, prior, choice.without);
+        let steps = choice.memo.as_ref().map_or_else(search, |memo| memo.get_or(frame, search))?;
         if richest != self.index.form && !steps.is_empty() {
             patch = Patch::new(frame, richest);
         }

@@ -162,7 +162,9 @@ fn unexplained(original: &Portrait, copy: &Portrait, pixels: &[usize]) -> (Vec<f
     });
     let explained = orthonormal_rows(planes, 1e-3);
     let (mut errors, mut variance) = (vec![0.0; pixels.len()], 0.0);
-    let plane_of = |channel: usize| -> Vec<f64> { pixels.iter().map(|&at| copy.pixels[at][channel].into()).collect() };
+    let plane_of = |channel: usize| -> Vec<f64> {
+        pixels.iter().map(|&at| copy.pixels[at][channel].into()).collect()
+    };
     for mut plane in (0..4).map(plane_of) {
         variance += dot(&plane, &plane) / plane.len() as f64 - mean(plane.iter().copied()).powi(2);
         remove_span(&mut plane, &explained);

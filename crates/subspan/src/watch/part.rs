@@ -1,0 +1,140 @@
+//! One thing's stretch of a track: a few of its frames, and the name that they add up to.
+
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::edge::View;
+use super::event::Happening;
+use crate::frame::Frame;
+use crate::gallery::Answer;
+use crate::query::{Choice, Query, Track};
+use crate::shape::Size;
+
+/// A part is judged on its latest looks, which may be its best, and a fair sample of the earlier ones.
+const LATEST: usize = 4;
+const EARLIER: usize = 8;
+/// It is judged again when its looks have grown by this share, or by this many. A name is in less of
+/// a hurry to be confirmed.
+const UNNAMED_GROWTH: (f64, usize) = (0.3, 8);
+const NAMED_GROWTH: (f64, usize) = (2.0, 32);
+/// A name stays while its identity leads with this confidence, so that it does not flicker.
+const HOLDS_FROM: f64 = 0.3;
+
+/// A frame that was looked at.
+pub(super) struct Crop {
+    pub number: usize,
+    pub view: View,
+    pub frame: Frame,
+}
+
+pub(super) struct Part {
+    pub first_frame: usize,
+    pub last_frame: usize,
+    /// Its `frames` are all that the part has had, looked at or not.
+    pub answer: Answer,
+    /// What the answer was made from, small.
+    pub preview: Arc<Query>,
+    pub follows_split: bool,
+    /// The label that the user was last told, if anything.
+    told: Option<Option<String>>,
+    /// Oldest first.
+    crops: Vec<Crop>,
+    looks: usize,
+    /// The looks that it had when it was last judged, and how often it has been.
+    judged_looks: usize,
+    tries: usize,
+    /// Whether the answer rests on frames or identities that are gone.
+    is_stale: bool,
+}
+
+impl Part {
+    pub fn new(first_frame: usize, size: Size) -> Self {
+        Self {
+            first_frame,
+            last_frame: first_frame,
+            answer: Answer::unknown(size),
+            preview: Arc::new(Track::default().finish()),
+            follows_split: false,
+            told: None,
+            crops: Vec::new(),
+            looks: 0,
+            judged_looks: 0,
+            tries: 0,
+            is_stale: false,
+        }
+    }
+
+    pub fn add(&mut self, crop: Crop) {
+        // What seemed to be all of the thing may have been a slow entry.
+        if crop.view == View::Inside && self.crops.iter().all(|old| old.view != View::Inside) {
+            self.crops.clear();
+            self.is_stale = true;
+        }
+        self.crops.push(crop);
+        self.looks += 1;
+        if self.crops.len() > LATEST + EARLIER {
+            let lot = |place: &usize| xxh3_64(&self.crops[*place].number.to_le_bytes());
+            self.crops.remove((0..=EARLIER).max_by_key(lot).unwrap_or(0));
+        }
+    }
+
+    pub fn has_crops(&self) -> bool {
+        !self.crops.is_empty()
+    }
+
+    pub fn into_crops(self) -> Vec<Frame> {
+        self.crops.into_iter().map(|crop| crop.frame).collect()
+    }
+
+    /// The gallery has changed.
+    pub fn forget_answer(&mut self) {
+        self.is_stale = self.has_crops();
+    }
+
+    pub fn is_due(&self, is_ending: bool) -> bool {
+        let (share, most) = match self.answer.label {
+            None if is_ending => (0.0, 1),
+            None => UNNAMED_GROWTH,
+            Some(_) => NAMED_GROWTH,
+        };
+        let wanted = ((share * self.judged_looks as f64).ceil() as usize).clamp(1, most);
+        self.is_stale || self.looks >= self.judged_looks + wanted
+    }
+
+    pub fn query(&self, choice: Choice) -> Query {
+        let mut track = Track::default();
+        self.crops.iter().for_each(|crop| track.insert((crop.number, 0), crop.frame.clone()));
+        let mut query = track.finish();
+        query.choice = Choice { earlier_tries: Some(self.tries), ..choice };
+        query
+    }
+
+    /// Takes the answer to its [`query`](Self::query).
+    pub fn judge(&mut self, query: Query, answer: Answer) {
+        let leader = answer.matches.first().map(|first| &first.label);
+        let is_held = !self.is_stale
+            && self.answer.label.as_ref().is_some_and(|label| Some(label) == leader)
+            && (HOLDS_FROM..self.answer.confidence).contains(&answer.confidence);
+        self.judged_looks = self.looks;
+        self.tries += 1;
+        self.is_stale = false;
+        if !is_held {
+            self.answer = Answer { frames: self.answer.frames, ..answer };
+            self.preview = Arc::new(Query { choice: Choice::default(), ..query.preview() });
+        }
+    }
+
+    /// What the user has yet to be told.
+    pub fn news(&mut self) -> Option<Happening> {
+        let label = &self.answer.label;
+        let news = match &self.told {
+            None if self.follows_split => Happening::Changed,
+            None | Some(None) if label.is_some() => Happening::Named,
+            Some(told) if told != label => Happening::Changed,
+            _ => return None,
+        };
+        self.told = Some(label.clone());
+        Some(news)
+    }
+}
