@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from . import _native, morphing
 from ._answers import Answer, Match
 from ._calibration import Calibrated, Calibration
+from ._care import Doubt, Doubts, Groups, Sample, group
 from ._errors import (
     FileError,
     GalleryError,
@@ -43,6 +44,8 @@ __all__ = [
     "Calibrated",
     "Calibration",
     "Comparison",
+    "Doubt",
+    "Doubts",
     "Enrolled",
     "Entry",
     "Evaluation",
@@ -53,10 +56,12 @@ __all__ = [
     "Gallery",
     "GalleryError",
     "GalleryExistsError",
+    "Groups",
     "InputError",
     "Match",
     "MissingFileError",
     "Report",
+    "Sample",
     "Subspace",
     "SubspanError",
     "SubspanWarning",
@@ -66,6 +71,7 @@ __all__ = [
     "essential_vector",
     "evaluate",
     "fit_subspace",
+    "group",
     "hallucinate",
     "kernel_matrix",
     "morph",

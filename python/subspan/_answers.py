@@ -87,6 +87,7 @@ class Answer:
 def answer_of(native: tuple[Any, ...], gallery: _native.Gallery) -> Answer:
     """An answer from the fields that the native module gives."""
     verdict, details = native
-    answer = Answer(*verdict, *details, gallery)
+    answer = Answer(*verdict, *details)
+    answer._gallery = gallery
     answer.matches = list(map(Match._make, answer.matches))
     return answer

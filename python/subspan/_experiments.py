@@ -1,5 +1,6 @@
 """Comparing two sets, and measuring the methods on your own data."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Unpack
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._errors import InputError
+from ._gallery import Gallery
 from ._groups import Data, native_data
-from ._images import Images, items
+from ._images import Images, Path, items
 from ._keywords import SETTINGS_AND_READING, Kernel, Method, SettingsAndReading, split
 from ._report import Report
 from ._scale import matrix
@@ -98,7 +100,7 @@ class Evaluation:
 
 
 def evaluate(
-    data: Data,
+    data: Data | Gallery,
     *,
     queries: Data | None = None,
     experiment: Literal["accuracy", "separation", "morphing"] = "accuracy",
@@ -118,8 +120,9 @@ def evaluate(
     """Measures the methods on your pictures, as `subspan evaluate` does, with its defaults.
 
     Args:
-        data: a folder with a sub-folder for each identity, manifests, or `{label: images}`.
-        queries: the same, to be asked about; without it each identity's pictures are split.
+        data: a folder with a sub-folder for each identity, manifests, `{label: images}`, or a
+            gallery or its file.
+        queries: the same but a gallery, to be asked about; without it each identity's pictures are split.
         sizes: short sides in pixels, percentages such as "25%", or "native".
         noise: standard deviations in grey levels of 255.
         frames: pictures in one query.
@@ -142,11 +145,24 @@ def evaluate(
     settings, reading = split(how, SETTINGS_AND_READING)
     arguments = plan, reading, settings
     asked = None if queries is None else native_data(queries, how)
-    found, csv, page = _native.evaluate(native_data(data, how), asked, arguments)
+    if isinstance(data, str | os.PathLike) and _is_gallery(data):
+        data = Gallery.open(data)
+    if isinstance(data, Gallery):
+        found, csv, page = _native.evaluate((None, []), data._native, asked, arguments)
+    else:
+        found, csv, page = _native.evaluate(native_data(data, how), None, asked, arguments)
     tables = {name: rows for name, rows in found.items() if name in csv}
     return Evaluation(
         found["experiment"], found["protocol"], tables, found["figures"], Report(page), csv
     )
+
+
+def _is_gallery(path: Path) -> bool:
+    """Whether a path is a gallery's file, and not a folder or a manifest."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(6) == b"SQLite"
 
 
 def _names(choices: Iterable[object]) -> list[str]:

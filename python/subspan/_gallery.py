@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._answers import Answer, answer_of
 from ._calibration import Calibrated, Calibration
+from ._care import Doubt, Doubts, Sample
 from ._errors import InputError, warn
 from ._finds import Finds, Found
 from ._groups import Data, Labelled, as_label, labelled, native_data
-from ._images import Images, Item, Path, floats, items
+from ._images import Images, Item, Path, floats, items, name_of
 from ._keywords import (
     ASKING,
     CALIBRATING,
@@ -168,10 +169,12 @@ class Gallery:
         first_frame: int | None = None,
         **how: Unpack[Reading],
     ) -> Enrolled:
-        """Adds frames from all along a track, or some tracks, with boxes as for `identify_tracks`."""
+        """Adds frames from all along one or more tracks, with boxes as for `identify_tracks`."""
         tracks = list(track) if isinstance(track, Iterable) else [track]
         footage = os.fspath(video), os.fspath(boxes), first_frame
-        return _enrolled(*self._native.enroll_tracks(as_label(label), footage, tracks, reading(how)))
+        return _enrolled(
+            *self._native.enroll_tracks(as_label(label), footage, tracks, reading(how))
+        )
 
     def identify(
         self, frames: Images, *, box: ArrayLike | None = None, **how: Unpack[Asking]
@@ -210,7 +213,13 @@ class Gallery:
         return self._answers(self._native.identify_files(layout, split(how, ASKING)))
 
     def identify_tracks(
-        self, video: Path, boxes: Path, *, first_frame: int | None = None, whole_tracks: bool = False, **how: Unpack[Asking],
+        self,
+        video: Path,
+        boxes: Path,
+        *,
+        first_frame: int | None = None,
+        whole_tracks: bool = False,
+        **how: Unpack[Asking],
     ) -> list[Answer]:
         """Answers each track of a tracker's `boxes`, on a video or a folder of frames.
 
@@ -225,7 +234,11 @@ class Gallery:
         return self._answers(self._native.identify_tracks(*files, first_frame, (options, reader)))
 
     def watch(
-        self, *, patience: int | None = None, save_unknown: Path | None = None, **how: Unpack[Asking]
+        self,
+        *,
+        patience: int | None = None,
+        save_unknown: Path | None = None,
+        **how: Unpack[Asking],
     ) -> Watch:
         """Starts to follow live tracks: pass each frame and its boxes to `Watch.update`.
 
@@ -256,7 +269,11 @@ class Gallery:
             annotate: also draw the boxes and names into this new video or folder.
         """
         watch = self.watch(patience=patience, save_unknown=save_unknown, **how)
-        files = os.fspath(video), os.fspath(boxes), None if annotate is None else os.fspath(annotate)
+        files = (
+            os.fspath(video),
+            os.fspath(boxes),
+            None if annotate is None else os.fspath(annotate),
+        )
         watch._set_events(watch._native.follow(files, first_frame, reading(how, ASKING)))
         return watch
 
@@ -358,9 +375,19 @@ class Gallery:
         """Goes back to the default bar and false-accept rate."""
         self._native.clear_calibration()
 
-    def remove(self, *labels: str) -> None:
-        """Removes identities. Neither their labels nor their pixels stay in the file."""
-        self._native.remove([as_label(label) for label in labels])
+    def audit(self) -> Doubts:
+        """Lists pictures that look mislabelled, near copies, twins, and odd framing."""
+        doubts, page = self._native.audit()
+        return Doubts((Doubt(**doubt) for doubt in doubts), Report(page))
+
+    def remove(self, *labels: str, sample: str | Iterable[str] | None = None) -> None:
+        """Removes identities, or single pictures by their IDs. No trace stays in the file."""
+        if sample is None:
+            self._native.remove([as_label(label) for label in labels])
+        elif labels:
+            raise InputError("remove takes labels or samples, but not both")
+        else:
+            self._native.remove_samples([sample] if isinstance(sample, str) else list(sample))
 
     def rename(self, old: str, new: str) -> None:
         """Gives an identity a label that no other has."""
@@ -397,6 +424,11 @@ class Gallery:
     def entries(self) -> list[Entry]:
         """A summary of every identity, in the natural order of labels."""
         return [Entry(**entry) for entry in self._native.entries()]
+
+    @property
+    def samples(self) -> list[Sample]:
+        """Every picture, with the ID that `remove` takes, in the natural order of labels."""
+        return [Sample(**entry) for entry in self._native.samples()]
 
     @property
     def labels(self) -> list[str]:
@@ -438,12 +470,7 @@ def _boxes(box: ArrayLike | None) -> list[list[float]]:
 
 
 def _query(frames: Images, how: Reading) -> tuple[str, list[Item]]:
-    name = (
-        os.fsencode(frames).decode(errors="replace")
-        if isinstance(frames, str | os.PathLike)
-        else ""
-    )
-    return name, items(frames, how)
+    return name_of(frames), items(frames, how)
 
 
 def _batches(groups: Iterator[T]) -> Iterator[list[T]]:

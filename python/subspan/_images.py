@@ -58,6 +58,13 @@ def items(images: Images, keywords: Reading, depth: int = 0) -> list[Item]:
     )
 
 
+def name_of(images: Images) -> str:
+    """A path as text, and nothing for anything else."""
+    if isinstance(images, str | os.PathLike):
+        return os.fsencode(images).decode(errors="replace")
+    return ""
+
+
 def frames(array: NDArray[Any], layout: str | None) -> NDArray[Any]:
     """A contiguous (count, height, width, channels) array, copied only if need be."""
     if layout is None:

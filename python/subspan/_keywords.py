@@ -1,7 +1,7 @@
 """The keyword arguments that many calls share."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 from ._errors import InputError
 
@@ -113,7 +113,7 @@ def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, 
 def check_arrays(keywords: Arrays) -> None:
     """Checks keywords that may only be about arrays."""
     if keywords:
-        reading({**keywords}, Arrays.__optional_keys__)
+        reading(cast(Reading, keywords), Arrays.__optional_keys__)
 
 
 class Settings(TypedDict, total=False):

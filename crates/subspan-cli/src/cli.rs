@@ -3,8 +3,8 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    calibrate::Calibrate, compare::Compare, edit, enroll::Enroll, evaluate::Evaluate, find::Find,
-    identify::Identify, watch::Watch,
+    calibrate::Calibrate, care, compare::Compare, edit, enroll::Enroll, evaluate::Evaluate,
+    find::Find, identify::Identify, watch::Watch,
 };
 use crate::demo::Demo;
 use crate::terminal::Terminal;
@@ -45,6 +45,8 @@ pub enum Command {
     Find(Find),
     Watch(Watch),
     Calibrate(Calibrate),
+    Audit(care::Audit),
+    Group(care::Group),
     Compare(Compare),
     Evaluate(Evaluate),
     List(edit::List),
@@ -70,6 +72,8 @@ pub fn run(command: Command, terminal: &mut Terminal) -> anyhow::Result<()> {
         Command::Find(find) => find.run(terminal, None),
         Command::Watch(watch) => watch.run(terminal),
         Command::Calibrate(calibrate) => calibrate.run(terminal),
+        Command::Audit(audit) => audit.run(terminal),
+        Command::Group(group) => group.run(terminal),
         Command::Compare(compare) => compare.run(terminal),
         Command::Evaluate(evaluate) => evaluate.run(terminal),
         Command::List(list) => list.run(terminal),

@@ -375,6 +375,7 @@ impl Layout {
             "identity per folder" => each(Reader::by_sub_folder),
             "identity per file" => each(Reader::identity_per_file),
             "query per file" => each(Reader::query_per_file),
+            "query per entry" => each(Reader::query_per_entry),
             "identities in manifests" => reader.identities_in_manifests(&self.1),
             "queries in manifests" => reader.queries_in_manifests(&self.1),
             other => Err(subspan::Error::invalid("the layout", other, "a known one")),

@@ -87,7 +87,7 @@ pub fn raise(py: Python<'_>, error: &Error) -> PyErr {
         Error::Gallery(_) => "GalleryError",
         Error::Io(io) if io.kind() == ErrorKind::NotFound => "MissingFileError",
         Error::Io(_) => "FileError",
-        Error::UnknownLabel(_) => "UnknownLabelError",
+        Error::UnknownLabel(_) | Error::UnknownSample(_) => "UnknownLabelError",
         _ => "InputError",
     };
     exception(py, class, explained(error))

@@ -13,6 +13,7 @@ use crate::arguments::{
     GroupArgument, Groups, Keywords, Layout, ReadingArgument, count, matrix, shrinking,
 };
 use crate::call::{plain, run, settle};
+use crate::gallery::Gallery;
 use crate::page::Page;
 
 #[pyfunction]
@@ -68,7 +69,8 @@ pub struct PlanArgument {
 }
 
 impl PlanArgument {
-    fn get(self, settings: &Keywords) -> Result<Plan> {
+    /// The settings are those of a `gallery`, if there is one, but for any that are given.
+    fn get(self, settings: &Keywords, gallery: Option<Settings>) -> Result<Plan> {
         fn parsed<T: std::str::FromStr<Err = Error>>(names: &[String]) -> Result<Vec<T>> {
             names.iter().map(|name| name.parse()).collect()
         }
@@ -89,8 +91,9 @@ impl PlanArgument {
             rank: self.rank.map(|rank| count("the rank", rank)).transpose()?,
             center: self.center,
             false_accept: self.false_accept.unwrap_or(usual.false_accept),
-            settings: settings
-                .settings_over(Settings { detail: experiment.usual_detail(), ..usual.settings })?,
+            settings: settings.settings_over(
+                gallery.unwrap_or(Settings { detail: experiment.usual_detail(), ..usual.settings }),
+            )?,
             ..usual
         })
     }
@@ -104,6 +107,7 @@ pub type Data<'py> = (Option<Layout>, Vec<GroupArgument<'py>>);
 pub fn evaluate<'py>(
     py: Python<'py>,
     data: Data<'py>,
+    gallery: Option<Py<Gallery>>,
     queries: Option<Data<'py>>,
     how: (PlanArgument, ReadingArgument, Keywords),
 ) -> PyResult<(Bound<'py, PyAny>, HashMap<&'static str, String>, Page)> {
@@ -121,11 +125,12 @@ pub fn evaluate<'py>(
         )
     };
     let (plan, subjects, queries, log) = run(py, || {
-        let plan = plan.get(&settings)?;
+        let gallery = gallery.as_ref().map(|gallery| gallery.get().read());
+        let plan = plan.get(&settings, gallery.as_ref().map(|gallery| gallery.settings()))?;
         let reader = reading.reader(plan.settings)?;
         Ok((
             plan,
-            read(&reader, &data)?,
+            gallery.map_or_else(|| read(&reader, &data), |gallery| gallery.subjects())?,
             queries.as_ref().map(|queries| read(&reader, queries)).transpose()?,
             reader.take_log(),
         ))
@@ -143,4 +148,40 @@ pub fn evaluate<'py>(
         evaluation.tables.iter().map(|table| (table.name, table.to_csv())).collect(),
         Page(page),
     ))
+}
+
+/// Returns the name of each thing, the groups of their places, and the page.
+#[pyfunction]
+pub fn group(
+    py: Python<'_>,
+    data: Data<'_>,
+    how: (Keywords, ReadingArgument),
+) -> PyResult<(Vec<String>, Vec<Vec<usize>>, Page)> {
+    let ((settings, reading), layout, given) = (how, &data.0, Groups::borrow(&data.1)?);
+    let (settings, names, read, log) = run(py, || {
+        let settings = settings.settings()?;
+        let reader = reading.reader(settings)?;
+        let listed =
+            layout.as_ref().map_or_else(|| given.get(), |layout| layout.groups(&reader))?;
+        let read = reader.things(&listed)?;
+        Ok((
+            settings,
+            Vec::from_iter(listed.into_iter().map(|group| group.name)),
+            read,
+            reader.take_log(),
+        ))
+    })?;
+    settle(py, log, reading.tolerant)?;
+    run(py, || {
+        let (places, things): (Vec<usize>, Vec<_>) = read.into_iter().unzip();
+        let mut groups = subspan::group(&things, &settings)?;
+        let mut page = Report::new("Likely identities");
+        page.add_groups(
+            &groups,
+            &things,
+            &Vec::from_iter(places.iter().map(|&place| names[place].clone())),
+        )?;
+        groups.iter_mut().flatten().for_each(|thing| *thing = places[*thing]);
+        Ok((names, groups, Page(page)))
+    })
 }

@@ -328,6 +328,23 @@ impl Gallery {
         run(py, || self.write().remove(&labels))
     }
 
+    fn remove_samples(&self, py: Python<'_>, ids: Vec<String>) -> PyResult<()> {
+        run(py, || self.write().remove_samples(&ids))
+    }
+
+    fn samples<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &run(py, || self.read().samples())?)
+    }
+
+    fn audit<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Page)> {
+        let (doubts, page) = run(py, || {
+            let (gallery, mut page) = (self.read(), Report::new("Audit"));
+            let doubts = gallery.audit()?;
+            page.add_doubts(&doubts, &gallery).map(|()| (doubts, page))
+        })?;
+        Ok((plain(py, &doubts)?, Page(page)))
+    }
+
     fn rename(&self, py: Python<'_>, old: &str, new: &str) -> PyResult<()> {
         run(py, || self.write().rename(old, new))
     }

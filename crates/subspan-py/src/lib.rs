@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use super::call::set_threads;
     #[pymodule_export]
-    use super::experiments::{compare, evaluate};
+    use super::experiments::{compare, evaluate, group};
     #[pymodule_export]
     use super::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
     #[pymodule_export]

@@ -12,6 +12,9 @@ use crate::arguments::{GroupArgument, Groups, Keywords, ReadingArgument, count};
 use crate::call::{plain, run, settle};
 use crate::gallery::Gallery;
 
+/// The answer of each box whose track is open, and the events if there are any.
+type Updated<'py> = (Vec<Option<AnswerFields>>, Option<Bound<'py, PyAny>>);
+
 /// As with a gallery, the lock is taken only while the GIL is released.
 #[pyclass(frozen, module = "subspan._native")]
 pub struct Watch {
@@ -62,13 +65,12 @@ impl Watch {
         Ok(Self { gallery, watch: Mutex::new(watch), options, unknown })
     }
 
-    /// Returns the answer of each box whose track is open, and the events if there are any.
     fn update<'py>(
         &self,
         py: Python<'py>,
         picture: GroupArgument<'py>,
         boxes: Vec<(i64, [f64; 4])>,
-    ) -> PyResult<(Vec<Option<AnswerFields>>, Option<Bound<'py, PyAny>>)> {
+    ) -> PyResult<Updated<'py>> {
         let picture = [picture];
         let picture = Groups::borrow(&picture)?;
         let (evidence, events) = run(py, || {

@@ -49,6 +49,8 @@ pub enum Error {
     NoKnownCrops,
     #[error("the gallery has no identity {0:?}")]
     UnknownLabel(String),
+    #[error("the gallery has no picture with the ID {0:?}; an ID changes with its label")]
+    UnknownSample(String),
     #[error("the gallery already has an identity {0:?}")]
     LabelTaken(String),
     #[error("method {0} needs pictures, and this is only a basis; use hallucinate, naive or msm")]

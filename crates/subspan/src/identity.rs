@@ -56,6 +56,13 @@ impl Identity {
         }
     }
 
+    /// Its pictures in the natural order of their sources.
+    pub(crate) fn by_source(&self) -> Vec<&Sample> {
+        let mut samples = Vec::from_iter(self.samples());
+        samples.sort_by(|a, b| natord::compare(a.source(), b.source()));
+        samples
+    }
+
     /// Its pictures as frames; none for a basis.
     pub fn frames(&self) -> Vec<Frame> {
         self.samples().iter().map(Sample::frame).collect()

@@ -38,6 +38,7 @@
 
 mod advice;
 mod algebra;
+mod audit;
 mod cache;
 mod catalog;
 pub mod choices;
@@ -48,6 +49,7 @@ pub mod evaluate;
 mod find;
 mod frame;
 mod gallery;
+mod group;
 mod identity;
 #[cfg(feature = "input")]
 pub mod input;
@@ -75,11 +77,13 @@ mod watch;
 
 pub use advice::Advice;
 pub use algebra::Matrix;
+pub use audit::{Doubt, DoubtKind};
 pub use compare::{Comparison, Set, compare, compare_every_way};
 pub use error::{Degenerate, Error, FileFault, GalleryFault, Result, TableFault};
 pub use find::{Finding, Found, Sizes};
 pub use frame::{Background, Channels, Frame, Picture, Region, Settings, Turn, Values};
-pub use gallery::{Answer, Calibrated, Enrolled, Gallery, Match, SharedPictures};
+pub use gallery::{Answer, Calibrated, Enrolled, Gallery, Match, SampleEntry, SharedPictures};
+pub use group::group;
 pub use identity::{Entry, Identity, canonical_label};
 pub use method::{Note, cross_scale, morphing};
 pub use options::{DEFAULT_RANK, Method, Options};
@@ -91,6 +95,7 @@ pub use shape::{Shape, Size};
 pub use stage::decide::calibration::Calibration;
 pub use subspace::{Fit, Subspace, principal_angles};
 pub use watch::{Counts, Event, Happening, USUAL_PATIENCE, Watch};
+#[allow(dead_code)]
 pub(crate) fn tune(n: &str, d: f64) -> f64 {
     std::env::var(n).map_or(d, |v| v.parse().unwrap())
 }

@@ -16,11 +16,17 @@ use crate::usage;
 pub struct List {
     /// The gallery file
     gallery: PathBuf,
+    /// Show each picture, with the ID that `remove --sample` takes
+    #[arg(long)]
+    samples: bool,
 }
 
 impl List {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let gallery = Gallery::open(&self.gallery)?;
+        if self.samples {
+            return list_samples(&gallery, terminal);
+        }
         let entries = gallery.list()?;
         if terminal.wants_json {
             return Ok(entries.iter().try_for_each(|entry| terminal.json(entry))?);
@@ -48,23 +54,43 @@ impl List {
     }
 }
 
-/// Remove identities, leaving neither their labels nor their pixels in the file
+fn list_samples(gallery: &Gallery, terminal: &mut Terminal) -> anyhow::Result<()> {
+    let entries = gallery.samples()?;
+    if terminal.wants_json {
+        return Ok(entries.iter().try_for_each(|entry| terminal.json(entry))?);
+    }
+    let rows = entries.into_iter().map(|entry| vec![entry.label, entry.sample, entry.source]);
+    Ok(terminal.table(&["LABEL", "SAMPLE", "SOURCE"], &Vec::from_iter(rows))?)
+}
+
+/// Remove identities or single pictures, leaving no trace of them in the file
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  subspan remove parts.subspan bolt \"wing nut\"")]
+#[command(after_help = "\
+Examples:
+  subspan remove parts.subspan bolt \"wing nut\"
+  subspan remove parts.subspan --sample 5d41402abc4b2a76")]
 pub struct Remove {
     /// The gallery file
     gallery: PathBuf,
     /// The identities; if one is unknown, none is removed
-    #[arg(value_name = "LABEL", required = true)]
+    #[arg(value_name = "LABEL", required_unless_present = "sample")]
     labels: Vec<String>,
+    /// Remove pictures instead, by the IDs that `list --samples` and `audit` give
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with = "labels")]
+    sample: Vec<String>,
 }
 
 impl Remove {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        Gallery::open(&self.gallery)?.remove(&self.labels)?;
+        let mut gallery = Gallery::open(&self.gallery)?;
+        let removed = if self.sample.is_empty() {
+            gallery.remove(&self.labels).map(|()| self.labels)?
+        } else {
+            gallery.remove_samples(&self.sample).map(|()| self.sample)?
+        };
         Ok(terminal.result(
-            &json!({ "removed": self.labels }),
-            format_args!("Removed {}", self.labels.join(", ")),
+            &json!({ "removed": removed }),
+            format_args!("Removed {}", removed.join(", ")),
         )?)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use subspan::evaluate::{Camera, Evaluation, Experiment, Plan, QuerySize, Table, evaluate};
 use subspan::report::Report;
-use subspan::{Kernel, Method, Settings};
+use subspan::{Gallery, Kernel, Method, Settings};
 
 use crate::arguments::{Reading, ReportTo, method, one_of};
 use crate::flags::{Flags, Pictures};
@@ -25,7 +25,7 @@ Examples:
   subspan evaluate --manifest lights.csv --experiment separation --csv --table pairs
   subspan evaluate faces/ --experiment morphing --json")]
 pub struct Evaluate {
-    /// A folder with a sub-folder for each identity
+    /// A folder with a sub-folder for each identity, or a gallery file
     #[arg(required_unless_present = "manifest")]
     dir: Option<PathBuf>,
     /// Read paths, labels, tracks, conditions and boxes from tables
@@ -86,9 +86,10 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        let settings = self
-            .pictures
-            .over(Settings { detail: self.experiment.usual_detail(), ..Settings::default() })?;
+        let gallery =
+            self.dir.as_ref().filter(|path| path.is_file()).map(Gallery::open).transpose()?;
+        let usual = Settings { detail: self.experiment.usual_detail(), ..Settings::default() };
+        let settings = self.pictures.over(gallery.as_ref().map_or(usual, Gallery::settings))?;
         let Self {
             experiment,
             method: methods,
@@ -123,11 +124,11 @@ impl Evaluate {
         plan.check().map_err(usage)?;
         let page = self.report.checked()?;
         let reader = self.reading.reader(settings)?;
-        let groups = self.dir.map_or_else(
-            || reader.identities_in_manifests(&self.manifest),
-            |dir| reader.by_sub_folder(&dir),
-        )?;
-        let subjects = reader.subjects(&groups)?;
+        let subjects = match (gallery, self.dir) {
+            (Some(gallery), _) => gallery.subjects()?,
+            (None, Some(dir)) => reader.subjects(&reader.by_sub_folder(&dir)?)?,
+            (None, None) => reader.subjects(&reader.identities_in_manifests(&self.manifest)?)?,
+        };
         let queries =
             self.queries.map(|dir| reader.subjects(&reader.by_sub_folder(&dir)?)).transpose()?;
         terminal.log(&reader.take_log());

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod calibrate;
+pub mod care;
 pub mod compare;
 pub mod edit;
 pub mod enroll;

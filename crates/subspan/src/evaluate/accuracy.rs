@@ -19,6 +19,7 @@ use crate::query::Query;
 
 const RANKS: usize = 10;
 const CONFUSIONS: usize = 5;
+const FILES_NAMED: usize = 10;
 /// Matches held at once, when every identity's score is needed.
 const MATCHES_AT_ONCE: usize = 1 << 21;
 /// `open` is measured at the confidence that lets this share of strangers through.
@@ -29,7 +30,8 @@ const STRANGERS_LET_THROUGH: f64 = 0.1;
 struct Tally<'a> {
     /// For each known query, where its own identity came; `usize::MAX` if not among the matches.
     places: Vec<usize>,
-    confusions: BTreeMap<(&'a str, String), usize>,
+    /// For each identity and wrong first match, the first picture of each such query.
+    confusions: BTreeMap<(&'a str, String), Vec<&'a str>>,
     separation: Separation,
     /// In the open-set gallery: each known query's confidence, or `None` if its best match is wrong.
     known: Vec<Option<f64>>,
@@ -104,10 +106,10 @@ pub(super) fn run(split: &Split<'_>, plan: &Plan, out: &mut Evaluation) -> Resul
                     .identify_many(queries, &options)?
                     .into_iter()
                     .zip(open.identify_many(queries, &Options { top: 1, ..options })?);
-                for ((closed, open), &(place, _)) in answers.zip(runs) {
+                for ((closed, open), &(place, items)) in answers.zip(runs) {
                     let label = split.parts[place].label;
                     if place < enrolled.len() {
-                        tally.add_closed(label, &closed?);
+                        tally.add_closed(label, items[0].sample.source(), &closed?);
                     }
                     tally.add_open((!is_left_out(place)).then_some(label), &open?);
                 }
@@ -165,12 +167,12 @@ fn runs<'a>(part: &'a Part<'a>, frames: usize) -> impl Iterator<Item = &'a [&'a 
 }
 
 impl<'a> Tally<'a> {
-    fn add_closed(&mut self, truth: &'a str, answer: &Answer) {
+    fn add_closed(&mut self, truth: &'a str, source: &'a str, answer: &Answer) {
         self.places.push(
             answer.matches.iter().position(|found| found.label == truth).unwrap_or(usize::MAX),
         );
         if let Some(wrong) = answer.matches.first().filter(|best| best.label != truth) {
-            *self.confusions.entry((truth, wrong.label.clone())).or_default() += 1;
+            self.confusions.entry((truth, wrong.label.clone())).or_default().push(source);
         }
         answer
             .matches
@@ -230,8 +232,8 @@ impl Results {
             .detail(),
             confusions: table(
                 "confusions",
-                "The most frequent wrong first matches.",
-                &["identity", "taken_for", "count"],
+                "The most frequent wrong first matches. files: the first picture of each such query.",
+ &["identity", "taken_for", "count", "files"],
             )
             .detail(),
             by_size: Vec::new(),
@@ -267,10 +269,20 @@ impl Results {
             (1..=RANKS.min(identities)).map(|rank| row(&[rank.into(), tally.within(rank).into()])),
         );
         let mut confused: Vec<_> = tally.confusions.iter().collect();
-        confused.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        confused.sort_by_key(|(_, sources)| std::cmp::Reverse(sources.len()));
         let worst = confused.into_iter().take(CONFUSIONS);
-        self.confusions.rows.extend(worst.map(|((truth, wrong), &count)| {
-            row(&[Cell::text(truth), Cell::text(wrong), count.into()])
+        self.confusions.rows.extend(worst.map(|((truth, wrong), sources)| {
+            let mut files =
+                Vec::from_iter(sources.iter().copied().filter(|source| !source.is_empty()));
+            if files.len() > FILES_NAMED {
+                files.splice(FILES_NAMED.., ["…"]);
+            }
+            row(&[
+                Cell::text(truth),
+                Cell::text(wrong),
+                sources.len().into(),
+                Cell::text(files.join(", ")),
+            ])
         }));
     }
 }

@@ -241,7 +241,7 @@ fn answer(catalog: Catalog<'_>, query: &Query, ranking: Ranking, options: &Optio
     let matches = Match::all(catalog, &ranking.matches);
     let bar = Bar::of(catalog.records.calibration(), options.method, query);
     let evidence = query.choice.earlier_tries.map_or(ranking.evidence, |earlier| {
-        ranking.evidence.among_tries(earlier, query.frames().len())
+        ranking.evidence.among_tries(earlier, query.frames_read)
     });
     let Decision { confidence, reason } = evidence.decide(bar, options.false_accept);
     Answer {

@@ -191,7 +191,12 @@ impl Gallery {
             .iter()
             .map(|label| canonical_label(label.as_ref()))
             .collect::<Result<BTreeSet<_>>>()?;
-        self.change(|edit| labels.iter().try_for_each(|label| edit.delete(&known(edit, label)?)))?;
+        self.erase(|edit| labels.iter().try_for_each(|label| edit.delete(&known(edit, label)?)))
+    }
+
+    /// Makes a change, and leaves no trace of what it deleted.
+    pub(super) fn erase(&mut self, work: impl FnOnce(&mut dyn Edit) -> Result<()>) -> Result<()> {
+        self.change(work)?;
         self.cache.retain(|_| false);
         self.store.compact().map_err(|error| name_file(error, self.path()))
     }

@@ -5,6 +5,7 @@ mod calibrate;
 mod edit;
 #[cfg(feature = "store")]
 mod file;
+mod samples;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,6 +14,7 @@ pub use answer::{Answer, Match};
 pub(crate) use answer::{answers, rank};
 pub use calibrate::Calibrated;
 pub use edit::{Enrolled, SharedPictures};
+pub use samples::SampleEntry;
 
 use crate::cache::Cache;
 use crate::catalog::{Catalog, Roster};

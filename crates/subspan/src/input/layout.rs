@@ -122,6 +122,21 @@ impl Reader {
         Ok(self.content_files(root)?.into_iter().map(group).collect())
     }
 
+    /// One query for each file and each folder directly in `root`, named by its path. A folder is a track.
+    pub fn query_per_entry(&self, root: &Path) -> Result<Vec<Group<'static>>> {
+        if !root.is_dir() {
+            return self.query_per_file(root);
+        }
+        let Listing { files, folders } = self.list(root, 0)?;
+        let entries =
+            folders.into_iter().chain(files.into_iter().filter(|file| self.is_content(file)));
+        let groups = Vec::from_iter(entries.map(|path| Group {
+            name: path.display().to_string(),
+            sources: vec![Source::Path(Location { path, found: true, ..Location::default() })],
+        }));
+        if groups.is_empty() { Err(Error::NoPictures.in_file(root)) } else { Ok(groups) }
+    }
+
     /// One identity for each label in some tables.
     pub fn identities_in_manifests(&self, tables: &[PathBuf]) -> Result<Vec<Group<'static>>> {
         self.group_rows(tables, true, |_, row| row.label.clone())

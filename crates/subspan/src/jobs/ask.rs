@@ -8,6 +8,7 @@ use super::rows::{Event, has_cuts};
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Purpose};
 use crate::gallery::Gallery;
+use crate::group::kept_of;
 use crate::input::{Group, Reader, Source, Warning};
 use crate::options::Options;
 use crate::parallel;
@@ -54,6 +55,16 @@ impl Reader {
         self.ask_whole_files(groups, &mut batch)?;
         self.ask_rows(groups, &mut batch)?;
         batch.finish()
+    }
+
+    /// Reads each group of whole files or pictures as a thing to [`group`](crate::group), with its place
+    /// among them. Only a few frames of each are kept. Those that fail are in the log.
+    pub fn things(&self, groups: &[Group<'_>]) -> Result<Vec<(usize, Query)>> {
+        let read = parallel::map("reading", groups.iter().enumerate(), |(place, group)| {
+            let query = self.query(group, Purpose::Sample, Partial::default());
+            Ok(self.tolerate(query)?.map(|query| (place, kept_of(query))))
+        })?;
+        Ok(read.into_iter().flatten().collect())
     }
 
     fn ask_whole_files(&self, groups: &[Group<'_>], batch: &mut Batch<'_>) -> Result<()> {

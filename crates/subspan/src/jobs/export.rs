@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::frame::Settings;
 use crate::gallery::Gallery;
 use crate::identity::{Identity, canonical_label};
-use crate::input::decode::write_basis;
+use crate::input::decode::{has_picture_extension, write_basis};
 use crate::method::cross_scale::subspace_of;
 use crate::options::Options;
 use crate::parallel;
@@ -33,7 +33,7 @@ pub struct Exported {
 
 /// Writes the identities with these `labels`, or all, into a new or empty `folder`.
 ///
-/// Each becomes a sub-folder of PNG files, or a `.npy` file if it is a basis or if `bases` says how
+/// Each becomes a sub-folder of PNG files, named after their sources, or a `.npy` file if it is a basis or if `bases` says how
 /// to fit one. Names are made safe for any file system; `manifest.csv` has the exact labels.
 /// An export that fails or is killed can be run again into the same folder.
 pub fn export(
@@ -95,13 +95,25 @@ fn write_pictures(
 ) -> Result<Vec<String>> {
     fs::create_dir(folder.join(name))
         .map_err(|error| Error::from(error).in_file(&folder.join(name)))?;
-    let mut samples: Vec<_> = identity.samples().iter().collect();
-    samples.sort_by(|a, b| natord::compare(a.source(), b.source()));
-    let write = |(number, sample): (usize, &crate::Sample)| {
-        let file = format!("{name}/{:04}.png", number + 1);
+    let mut taken = HashSet::new();
+    let named = identity.by_source().into_iter().zip(1..).map(|(sample, number)| {
+        let stem = stem_of(sample.source()).unwrap_or_else(|| format!("{number:04}"));
+        (sample, format!("{name}/{}.png", safe_name(&stem, &mut taken)))
+    });
+    parallel::map("writing", named, |(sample, file)| {
         write_new(&folder.join(&file), &png_of(sample, settings)?).map(|()| file)
-    };
-    parallel::map("writing", samples.into_iter().enumerate(), write)
+    })
+}
+
+/// A source without its extension: `07` for `07.jpg`, and `clip#12` for `clip.mp4#12`.
+fn stem_of(source: &str) -> Option<String> {
+    let is_number = |text: &str| text.parse::<usize>().is_ok();
+    let (file, frame) = source.split_at(
+        source.rfind('#').filter(|at| is_number(&source[at + 1..])).unwrap_or(source.len()),
+    );
+    let file = Path::new(file);
+    let stem = if has_picture_extension(file) { file.file_stem()? } else { file.file_name()? };
+    Some(format!("{}{frame}", stem.display()))
 }
 
 pub(super) fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {

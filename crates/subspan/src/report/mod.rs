@@ -1,6 +1,7 @@
 //! One HTML page that holds everything it shows, and loads nothing from outside.
 
 mod answers;
+mod care;
 mod finds;
 mod plot;
 
@@ -50,7 +51,16 @@ enum Block {
     Plot(plot::Plot),
     Scene(finds::Scene),
     HeatMap(plot::HeatMap),
-    Pictures { title: String, caption: &'static str, rows: Vec<Row> },
+    Pictures {
+        title: String,
+        caption: &'static str,
+        rows: Vec<Row>,
+    },
+    /// Small pictures, with the rows side by side where there is room.
+    Strips {
+        title: String,
+        rows: Vec<Row>,
+    },
 }
 
 struct Row {

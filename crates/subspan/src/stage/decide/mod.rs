@@ -17,6 +17,13 @@ use crate::query::Reason;
 /// The log of 19 to 1: the strength that one stranger in twenty reaches.
 pub(crate) const USUAL_BAR: f64 = 2.944_438_979_166_44;
 
+/// What a live track pays for being judged many times, in log odds. Its first tries rest on few frames
+/// and differ most, so that is where strangers slip through: with no cost, up to 10% of them do. Later
+/// tries are much alike, and cost more only as there come to be many.
+const COST_OF_FEW_FRAMES: f64 = 1.5;
+const COST_OF_TRIES: f64 = 0.3;
+const USUAL_TRIES: f64 = 8.0;
+
 /// What speaks for a query's best match.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Evidence {
@@ -50,9 +57,8 @@ impl Evidence {
     /// The evidence of a live track of so many `frames`, which has been judged so often before and may
     /// be again. A stranger must not get through at any of those tries.
     pub fn among_tries(self, earlier: usize, frames: usize) -> Self {
-        let cost = crate::tune("A", 0.3)
-            + crate::tune("B", 0.5) * (earlier as f64).ln_1p()
-            + crate::tune("C", 1.0) / frames as f64;
+        let cost = COST_OF_FEW_FRAMES / frames as f64
+            + COST_OF_TRIES * (earlier as f64 / USUAL_TRIES).ln_1p();
         Self {
             strength: self.strength - cost,
             strength_alone: self.strength_alone.map(|strength| strength - cost),

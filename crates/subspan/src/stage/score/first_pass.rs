@@ -94,9 +94,7 @@ impl FirstPass {
     ) -> Result<()> {
         let frames: Vec<&Frame> =
             tracks.iter().flat_map(|track| track.frames).map(|cuts| &*cuts.all[0].frame).collect();
-        let [cues] = rows_of(&frames, self.form, |stack| [edges(stack)]);
-        let mut frames = self.metric.apply(cues, frames.len());
-        normalise(&mut frames);
+        let frames = self.directions(&frames);
         let (mut means, mut frames) =
             (Matrix::zeros(tracks.len(), frames.cols()), frames.each_row());
         for (mean, track) in means.each_row_mut().zip(tracks) {
@@ -104,7 +102,24 @@ impl FirstPass {
                 mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += votes * value);
             }
         }
-        self.identities.scan(&unit_rows(means), visit)
+        self.scan_directions(means, visit)
+    }
+
+    /// A row of unit length for each frame, in the space that the identities are compared in.
+    pub fn directions(&self, frames: &[&Frame]) -> Matrix<f32> {
+        let [cues] = rows_of(frames, self.form, |stack| [edges(stack)]);
+        let mut rows = self.metric.apply(cues, frames.len());
+        normalise(&mut rows);
+        rows
+    }
+
+    /// Passes each row's number and its cosines to `visit`.
+    pub fn scan_directions(
+        &self,
+        rows: Matrix<f32>,
+        visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.identities.scan(&unit_rows(rows), visit)
     }
 }
 
