@@ -3,7 +3,9 @@
 python benchmarks/care.py FOLDER...     each with a sub-folder of pictures for each identity
 """
 
+import shutil
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Iterator
@@ -22,6 +24,7 @@ GROUPED_SIDE = 16
 
 
 def audit(files: list[Path], truth: np.ndarray) -> str:
+    """No two of the files have one name."""
     planted = found = false = seconds = 0.0
     for seed in range(SEEDS):
         rng, labels = np.random.default_rng(seed), truth.copy()
@@ -85,5 +88,9 @@ if __name__ == "__main__":
         pictures = Image.registered_extensions()
         files = sorted(file for file in folder.glob("*/*") if file.suffix.lower() in pictures)
         truth = np.unique([file.parent.name for file in files], return_inverse=True)[1]
-        for measure in (audit, group):
-            print(f"{folder.name}: {measure(files, truth)}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            copies = [Path(scratch, f"{at}{file.suffix}") for at, file in enumerate(files)]
+            for file, copy in zip(files, copies, strict=True):
+                shutil.copy(file, copy)
+            for measure in (audit, group):
+                print(f"{folder.name}: {measure(copies, truth)}", flush=True)

@@ -2,6 +2,7 @@
 //!
 //! Similar hashes propose pairs, small prints confirm them, and the pictures themselves decide.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
@@ -88,8 +89,10 @@ pub(super) fn doubts(catalog: Catalog<'_>, survey: &Survey) -> Result<Vec<Doubt>
             let original = super::sample(catalog, other)?;
             if own.digest == original.digest || are_copies(&own.frame(), &original.frame()) {
                 let mut pair = [(place, &own), (other, &original)];
-                // The larger one is more likely the original, and so the one to keep.
-                pair.sort_by_key(|(_, sample)| sample.native.pixels());
+                // The larger one, or else the one with the shorter name, is more likely the original.
+                pair.sort_by_key(|(_, sample)| {
+                    (sample.native.pixels(), Reverse(sample.source.len()))
+                });
                 return Ok(Some(doubt(
                     pair.map(|(place, sample)| super::entry(catalog, place, sample)),
                 )));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::survey::{Note, SIDE, Survey};
 use super::trial::Trial;
 use super::{Doubt, DoubtKind, Place};
-use crate::algebra::median;
+
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::{Channels, Frame, Picture, Region, Settings, Turn, range};
@@ -20,17 +20,17 @@ use crate::query::Query;
 const MARGIN_TOLERANCE: f32 = 0.12;
 /// With fewer pictures than this, an identity's are held against the whole gallery's.
 const FEWEST_FELLOWS: usize = 4;
-/// A log of size or of proportions is odd if it is this far from the usual one, and this many times
-/// as far as most are.
-const ODD_LOG: f32 = 0.35;
-const ODD_IN_DEVIATIONS: f32 = 6.0;
+/// A log of size or of proportions is odd if it lies this far outside the range that holds all but this
+/// share at either end, and the width of that range further. A thing seen from all sides has a wide one.
+const ODD_LOG: f32 = 0.33;
+const TAIL: f32 = 0.1;
 /// Boxes that are tried, as shares of the picture's sides. The fit covers what lies between them.
 const ZOOMS: [f64; 4] = [1.35, 1.0, 0.72, 0.52];
 const SLACK: f64 = 0.22;
 /// The long side that a picture is given before boxes are cut from it, so that each fills the same form.
 const WORKING_SIDE: f64 = 64.0;
 /// Another box counts if it raises the score by this factor, and differs by so much in size or place.
-const BETTER_FIT: f64 = 1.5;
+const BETTER_FIT: f64 = 1.35;
 const NOTABLE_SIZE: f64 = 0.2;
 const NOTABLE_SHIFT: f64 = 0.12;
 
@@ -69,21 +69,23 @@ impl Layout {
     }
 }
 
-/// The usual value of a measure, and how far from it is odd.
+/// The usual values of a measure: the low end, the middle and the high end.
 #[derive(Clone, Copy)]
-struct Norm(f32, f32);
+struct Norm([f32; 3]);
 
 impl Norm {
     fn of(notes: &[Note], measure: fn(Layout) -> f32) -> Self {
-        let values = || notes.iter().map(|note| measure(note.layout));
-        let usual = median(values()).unwrap_or(0.0);
-        let deviation = median(values().map(|value| (value - usual).abs())).unwrap_or(0.0);
-        Self(usual, ODD_LOG.max(ODD_IN_DEVIATIONS * deviation))
+        let mut values = Vec::from_iter(notes.iter().map(|note| measure(note.layout)));
+        values.sort_by(f32::total_cmp);
+        let last = values.len() - 1;
+        let tail = ((TAIL * values.len() as f32).ceil() as usize).min(last / 2);
+        Self([tail, last / 2, last - tail].map(|place| values[place]))
     }
 
     /// The ratio of a value to the usual one, if that is odd.
     fn oddness(self, value: f32) -> Option<f32> {
-        ((value - self.0).abs() > self.1).then(|| (value - self.0).exp())
+        let [low, usual, high] = self.0;
+        ((low - value).max(value - high) > ODD_LOG + high - low).then(|| (value - usual).exp())
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 /// Two groups join if so many of their links have this mean, in units of score. Missing links count as 0.
 /// At 1.35, unrelated faces pair up; at 2, a turning thing falls into pieces.
 const LINKS_COUNTED: usize = 4;
-const STRONG: f64 = 1.65;
+const STRONG: f64 = 1.6;
 /// In the second step, links count by their squares. The sum between two groups must reach this,
 const LEAST_WEIGHT: f64 = 2.7;
 /// this share of all links of the lighter group, and this share of the links that leave the two.

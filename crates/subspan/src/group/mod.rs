@@ -23,7 +23,9 @@ const FRAMES_KEPT: usize = 8;
 const FRAMES_ASKED: usize = 3;
 /// The matches that a thing may be linked with. The last sets the score that means nothing.
 const NEIGHBOURS: usize = 20;
-/// A shortlist's later matches are only roughly in order, so more are asked for.
+/// Up to so many things are each compared with all. A shortlist misses a few links, and its later
+/// matches are only roughly in order, so more are asked for.
+const COMPARED_IN_FULL: usize = 2048;
 const MATCHES: usize = 2 * NEIGHBOURS;
 /// That score is at least the first, or unrelated things would be linked for want of anything better;
 /// and at most the second, or near copies would hide each other.
@@ -85,7 +87,11 @@ pub(crate) fn kept_of(thing: Query) -> Query {
 
 /// For each pair that are among each other's matches, the geometric mean of how far they stand out there.
 fn links_of(gallery: &Gallery, queries: &[Query]) -> Result<Vec<links::Link>> {
-    let options = Options { top: MATCHES, ..Options::default() };
+    let options = Options {
+        top: MATCHES,
+        exhaustive: queries.len() <= COMPARED_IN_FULL,
+        ..Options::default()
+    };
     let mut leads: Vec<Vec<(usize, f64)>> = Vec::new();
     gallery.read(|catalog| {
         for batch in queries.chunks(AT_ONCE) {

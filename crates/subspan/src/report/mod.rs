@@ -56,7 +56,7 @@ enum Block {
         caption: &'static str,
         rows: Vec<Row>,
     },
-    /// Small pictures, with the rows side by side where there is room.
+    /// Like `Pictures`, but small.
     Strips {
         title: String,
         rows: Vec<Row>,
