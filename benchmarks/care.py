@@ -68,13 +68,15 @@ def peers(count: int) -> Iterator[cluster.KMeans]:
 
 def group(files: list[Path], truth: np.ndarray) -> str:
     first = Image.open(files[0])
-    size = tuple(round(side * GROUPED_SIDE / min(first.size)) for side in first.size)
+    size = [round(side * GROUPED_SIDE / min(first.size)) for side in first.size]
     crops = [np.asarray(Image.open(file).resize(size, Image.Resampling.BICUBIC)) for file in files]
     start = time.perf_counter()
     groups = subspan.group(crops)
     seconds = time.perf_counter() - start
     pixels = np.reshape(crops, (len(crops), -1)).astype(float)
-    scores = [(adjusted_rand_score(truth, p.fit_predict(pixels)), p) for p in peers(truth.max() + 1)]
+    scores = [
+        (adjusted_rand_score(truth, p.fit_predict(pixels)), p) for p in peers(truth.max() + 1)
+    ]
     best, peer = max(scores, key=lambda scored: scored[0])
     return (
         f"group has an adjusted Rand index of {adjusted_rand_score(truth, groups.labels):.3f}, "

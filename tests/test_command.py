@@ -17,7 +17,8 @@ from scenes import grey, save, scene, small
 
 import subspan
 
-COMMANDS = "demo enroll identify find calibrate compare evaluate list remove rename merge export"
+COMMANDS = """demo enroll identify find watch audit group calibrate compare evaluate
+    list remove rename merge export"""
 METHODS = ["auto", "hallucinate", "naive", "msm", "morphing"]
 
 

@@ -122,7 +122,7 @@ def evaluate(
     Args:
         data: a folder with a sub-folder for each identity, manifests, `{label: images}`, or a
             gallery or its file.
-        queries: the same but a gallery, to be asked about; without it each identity's pictures are split.
+        queries: pictures to be asked about; without them each identity's pictures are split.
         sizes: short sides in pixels, percentages such as "25%", or "native".
         noise: standard deviations in grey levels of 255.
         frames: pictures in one query.

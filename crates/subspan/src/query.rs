@@ -271,6 +271,11 @@ impl Track {
 
     /// Adds a frame that may have been read out of turn.
     pub(crate) fn insert(&mut self, arrival: Arrival, frame: Frame) {
+        self.insert_with_votes(arrival, frame, 1);
+    }
+
+    /// Adds a frame that stands for so many.
+    pub(crate) fn insert_with_votes(&mut self, arrival: Arrival, frame: Frame, votes: u64) {
         self.read += 1;
         let size = frame.native_size();
         match flaw(&frame).filter(|&reason| reason == Reason::TooSmall && !frame.is_stroke()) {
@@ -278,7 +283,7 @@ impl Track {
             None => {
                 let hash =
                     xxh3_64_with_seed(bytemuck::cast_slice(frame.values()), size.width as u64);
-                self.count(hash, 1, Some((arrival, frame)));
+                self.count(hash, votes, Some((arrival, frame)));
             }
         }
     }

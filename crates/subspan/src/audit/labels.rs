@@ -27,9 +27,9 @@ const ODD_UNDER: f64 = 0.7;
 /// Under this share, the other identity is so far ahead that the framing cannot be the cause.
 const EXPLAINED_UNDER: f64 = 0.45;
 /// In a large gallery, this share of the pictures, those least like their identity's others, are
-/// compared with every identity. One is a suspect if another is nearer by so much of a cosine.
+/// compared with every identity. One is a suspect if another lacks under this share as much of a cosine of 1.
 const ODDEST: f64 = 0.1;
-const NEARER_BY: f32 = 0.1;
+const NEARER: f32 = 0.85;
 const RIVALS: usize = 2;
 /// A rival that comes within this gap of a picture's own identity confuses it.
 const CONFUSING_GAP: f64 = 0.25;
@@ -123,10 +123,9 @@ pub(super) fn suspects_by_edges(catalog: Catalog<'_>, survey: &Survey) -> Result
     odd.sort_by_key(|(_, note)| note.place);
     let alone = Vec::from_iter(odd.iter().map(|&(_, note)| std::slice::from_ref(note)));
     let neighbours = survey.neighbours(catalog, &alone, RIVALS)?;
-    let suspected = odd
-        .into_iter()
-        .zip(neighbours)
-        .filter(|((likeness, _), near)| near.cosine > likeness + NEARER_BY);
+    let suspected = odd.into_iter().zip(neighbours).filter(|((likeness, _), near)| {
+        1.0 - near.cosine < crate::tune("NE", NEARER.into()) as f32 * (1.0 - likeness)
+    });
     let suspect = |((_, note), near): ((f32, &Note), super::survey::Neighbours)| Suspect {
         place: note.place,
         attraction: near.cosine.into(),

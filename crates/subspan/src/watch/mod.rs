@@ -153,7 +153,9 @@ impl Watch {
     pub fn counts(&self) -> Counts {
         let open = self.trails.iter().map(|(&track, trail)| (track, &trail.part));
         let all = self.ending.iter().map(|ending| (ending.track, &ending.part)).chain(open);
-        let labels = all.map(|(track, part)| (track, part.answer.label.as_ref()));
+        let labels = all
+            .filter(|(_, part)| part.counts())
+            .map(|(track, part)| (track, part.answer.label.as_ref()));
         self.ledger.with_open(labels, self.patience)
     }
 
@@ -215,7 +217,7 @@ impl Watch {
         let (mut looks, mut queries) = (Vec::new(), Vec::new());
         for ((track, region, view), frame) in wanted.into_iter().zip(frames) {
             let trail = self.trails.get_mut(&track).expect("it has just been seen");
-            let crop = Crop { number: self.frame, view, frame };
+            let crop = Crop::new(self.frame, view, frame);
             if view == View::Partial {
                 trail.keep_in_reserve(crop, region.common_area(Region::of(scene.size())));
                 continue;
@@ -259,6 +261,9 @@ impl Watch {
             let id = (track, self.ledger.part_number(track));
             events.extend(part.news().map(|news| Event::of(news, self.frame, id, &part)));
             let ended = events.push_mut(Event::of(Happening::Ended, self.frame, id, &part));
+            if !part.counts() {
+                continue;
+            }
             self.ledger.end_part(track, ended.label.as_ref(), part.answer.frames, self.patience);
             if is_lost {
                 self.ledger.lose(track);

@@ -18,6 +18,9 @@ const EARLIER: usize = 8;
 /// a hurry to be confirmed.
 const UNNAMED_GROWTH: (f64, usize) = (0.3, 8);
 const NAMED_GROWTH: (f64, usize) = (2.0, 32);
+/// A look votes for the frames up to the next look, but for no more than these. Otherwise something that
+/// passes in front, and is looked at closely, would outvote a steady track.
+const MOST_VOTES: usize = 8;
 /// A name stays while its identity leads with this confidence, so that it does not flicker.
 const HOLDS_FROM: f64 = 0.3;
 
@@ -26,6 +29,13 @@ pub(super) struct Crop {
     pub number: usize,
     pub view: View,
     pub frame: Frame,
+    votes: usize,
+}
+
+impl Crop {
+    pub fn new(number: usize, view: View, frame: Frame) -> Self {
+        Self { number, view, frame, votes: 1 }
+    }
 }
 
 pub(super) struct Part {
@@ -71,6 +81,9 @@ impl Part {
             self.crops.clear();
             self.is_stale = true;
         }
+        if let Some(last) = self.crops.last_mut() {
+            last.votes = crop.number.saturating_sub(last.number).clamp(1, MOST_VOTES);
+        }
         self.crops.push(crop);
         self.looks += 1;
         if self.crops.len() > LATEST + EARLIER {
@@ -81,6 +94,11 @@ impl Part {
 
     pub fn has_crops(&self) -> bool {
         !self.crops.is_empty()
+    }
+
+    /// A sliver at the picture's edge that cannot be named is most likely a piece of another track.
+    pub fn counts(&self) -> bool {
+        self.answer.label.is_some() || self.crops.iter().any(|crop| crop.view != View::Partial)
     }
 
     pub fn into_crops(self) -> Vec<Frame> {
@@ -104,7 +122,9 @@ impl Part {
 
     pub fn query(&self, choice: Choice) -> Query {
         let mut track = Track::default();
-        self.crops.iter().for_each(|crop| track.insert((crop.number, 0), crop.frame.clone()));
+        for crop in &self.crops {
+            track.insert_with_votes((crop.number, 0), crop.frame.clone(), crop.votes as u64);
+        }
         let mut query = track.finish();
         query.choice = Choice { earlier_tries: Some(self.tries), ..choice };
         query

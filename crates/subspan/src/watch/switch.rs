@@ -25,6 +25,8 @@ const COMPARED: usize = 4;
 /// of turning things are split; at 0.9, 5% of switches are missed.
 const PREFERENCE: f64 = 0.5;
 const APART: f64 = 0.7;
+/// Two sides with a look nearly in common are one thing, whatever the rest of their looks prefer.
+const MOST_PREFERENCE: f64 = 0.5;
 /// Two sides with one leader are one thing if both are usually this confident of it.
 const SAME_THING: f64 = 0.9;
 
@@ -165,5 +167,5 @@ fn are_apart(before: &VecDeque<Look>, after: &VecDeque<Look>) -> bool {
         mean(compared().map(|label| (a.score(label) - b.score(label)).powi(2))).sqrt()
     };
     let distances = before.iter().flat_map(|a| after.iter().map(move |b| distance(a, b)));
-    distances.fold(f64::MAX, f64::min) + PREFERENCE * preference > APART
+    distances.fold(f64::MAX, f64::min) + (PREFERENCE * preference).min(MOST_PREFERENCE) > APART
 }

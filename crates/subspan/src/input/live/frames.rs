@@ -2,6 +2,8 @@
 
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use crate::error::{Error, Result};
@@ -25,26 +27,36 @@ pub(super) enum Arrival {
     End(Result<Option<Complaint>>),
 }
 
+pub(super) struct Frames {
+    pub arrivals: Receiver<Arrival>,
+    /// Set as soon as the video fails, however many frames are still waiting.
+    pub has_failed: Arc<AtomicBool>,
+}
+
 type Out = SyncSender<Arrival>;
 
 /// The thread is never joined, as it may be waiting for a pipe. It ends when it finds no one listening.
-fn spawn(
-    work: impl FnOnce(&Out) -> Result<Option<Complaint>> + Send + 'static,
-) -> Receiver<Arrival> {
+fn spawn(work: impl FnOnce(&Out) -> Result<Option<Complaint>> + Send + 'static) -> Frames {
     let (out, arrivals) = sync_channel(FRAMES_AHEAD);
-    std::thread::spawn(move || out.send(Arrival::End(work(&out))).ok());
-    arrivals
+    let has_failed = Arc::new(AtomicBool::new(false));
+    let frames = Frames { arrivals, has_failed: has_failed.clone() };
+    std::thread::spawn(move || {
+        let end = work(&out);
+        has_failed.store(end.is_err(), Relaxed);
+        out.send(Arrival::End(end)).ok()
+    });
+    frames
 }
 
 fn send(out: &Out, arrival: Arrival) -> Result<()> {
     out.send(arrival).map_err(|_| Error::Interrupted)
 }
 
-pub(super) fn of_video(path: PathBuf, reads_ahead: bool) -> Receiver<Arrival> {
+pub(super) fn of_video(path: PathBuf, reads_ahead: bool) -> Frames {
     spawn(move |out| decode(&path, reads_ahead, out).map_err(|error| error.in_file(&path)))
 }
 
-pub(super) fn of_folder(sequence: Sequence) -> Receiver<Arrival> {
+pub(super) fn of_folder(sequence: Sequence) -> Frames {
     spawn(move |out| {
         for (number, path) in sequence.into_files() {
             let mut first = None;

@@ -10,7 +10,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use boxes::Boxes;
-use frames::Arrival;
+use frames::{Arrival, Frames};
 
 use super::decode::raw::Decoded;
 use super::decode::{STANDARD_INPUT, is_pipe};
@@ -52,7 +52,7 @@ pub(crate) struct Feed<'a> {
     stop: &'a AtomicBool,
     boxes: Boxes,
     lines: VecDeque<Line>,
-    frames: Receiver<Arrival>,
+    frames: Frames,
     /// What to add to a frame's place to get its number.
     offset: isize,
     frames_read: usize,
@@ -112,7 +112,7 @@ impl Feed<'_> {
     /// Waits for the next frame and all its boxes. `None` at the end of the video.
     pub fn next(&mut self) -> Result<Option<Moment>> {
         loop {
-            match self.wait(&self.frames)?.unwrap_or(Arrival::End(Ok(None))) {
+            match self.wait(&self.frames.arrivals)?.unwrap_or(Arrival::End(Ok(None))) {
                 Arrival::Frame(place, scene) => {
                     self.frames_read += 1;
                     if let Some(number) = place.checked_add_signed(self.offset) {
@@ -159,6 +159,10 @@ impl Feed<'_> {
             match received {
                 // Ctrl-C also stops what feeds the pipes, and that is no fault of theirs.
                 _ if self.stop.load(Relaxed) => return Err(Error::Interrupted),
+                // A program that can no longer write the video may never write its boxes.
+                Err(RecvTimeoutError::Timeout) if self.frames.has_failed.load(Relaxed) => {
+                    return Ok(receiver.recv_timeout(WAKING).ok());
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 other => return Ok(other.ok()),
             }
