@@ -143,6 +143,13 @@ def test_group_sorts_crops_in_any_order():
     assert subspan.group([np.zeros((9, 9)), crops[0]]) == [[0], [1]]
 
 
+@pytest.mark.parametrize("noise", [0, 2])
+def test_group_keeps_many_near_copies_together(noise):
+    crops = np.repeat([small(scene(thing), 14) for thing in (1, 2)], 60, axis=0)
+    noisy = np.random.default_rng(0).normal(crops, noise).clip(0, 255).astype(np.uint8)
+    assert subspan.group(noisy) == [list(range(60)), list(range(60, 120))]
+
+
 def test_group_takes_files_and_tracks_and_touches_none(run):
     for track, thing in enumerate([1, 2, 1, 2, 3]):
         save(f"in/{track}", [small(scene(thing, 10 * track + shot), 14) for shot in range(3)])

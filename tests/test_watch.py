@@ -103,12 +103,43 @@ def test_a_switch_is_split_where_it_happened(gallery, first, second):
         ([1] * 10 + [None] * 50 + [1] * 10, (1, 0)),
         ([STRANGER] * 10 + [None] * 50 + [STRANGER] * 10, (0, 1)),
         ([1] * 10 + [STRANGER] * 40 + [1] * 10, (2, 1)),
+        ([1] * 10 + [STRANGER] * 40 + [None] * 50 + [1] * 10, (2, 1)),
+        ([1] * 10 + [None] * 50 + [STRANGER] * 10, (1, 1)),
     ],
 )
 def test_a_thing_that_was_hidden_counts_once(gallery, things, counts):
     watch = gallery.watch()
     play(watch, things)
     assert (watch.counts.total(), watch.unknown) == counts
+
+
+@pytest.mark.parametrize("frames", [1, 2, 4])
+@pytest.mark.parametrize(("thing", "label"), [(2, "t2"), (STRANGER, None)])
+def test_a_name_from_the_first_few_frames_is_taken_back(gallery, frames, thing, label):
+    assert ends(play(gallery.watch(), [1] * frames + [thing] * 20)) == [(label, 1, frames + 20)]
+
+
+@pytest.mark.parametrize("delay", [0, 2, 20])
+def test_a_change_to_the_gallery_hides_no_switch(gallery, delay):
+    watch = gallery.watch()
+    for shot, thing in enumerate([1] * (40 + delay) + [2] * 20):
+        if shot == 40:
+            gallery.enroll("unrelated", scene(55))
+        watch.update(shown(thing, 0), {1: BOX})
+    assert (watch.counts, watch.unknown) == ({"t1": 1, "t2": 1}, 0)
+
+
+def test_a_label_that_is_removed_meanwhile_is_not_given(gallery):
+    watch = gallery.watch(among="t1")
+    assert [watch.update(shown(1, shot), {1: BOX})[1].label for shot in range(8)][-1] == "t1"
+    gallery.remove("t1")
+    assert ends(watch.finish()) == [(None, 1, 8)]
+
+
+def test_the_good_lines_before_a_bad_one_count(run, data, belt):
+    piped = "".join(belt[:30]) + "WARNING: slow\n"
+    lines = run.json("watch", data / "gallery", "belt.mkv", "--boxes", "-", input=piped, status=1)
+    assert lines[-1]["counts"] == {"t1": 1, "t2": 1}
 
 
 def test_a_lost_track_ends_after_the_patience(gallery):
@@ -267,6 +298,7 @@ def test_one_program_may_write_both_pipes_through_a_quiet_stretch(run, data):
         ("1,1,5,5,16,16\n1\n2,1,5,x,16,16\n", "line 3"),
         ("1,1,5,5,16,16\n99,1,5,5,16,16\n", "only 30 frames"),
         ("1,1,5,5,16,16\n1,1,9,9,16,16\n", "two boxes on one frame"),
+        ("1,1,500,5,16,16\n", "wholly outside"),
         ("1,-1,5,5,16,16\n", "no box has a track id"),
         ("1,1,0.2,0.2,0.1,0.1\n", "not fractions"),
     ],

@@ -380,14 +380,19 @@ class Gallery:
         doubts, page = self._native.audit()
         return Doubts((Doubt(**doubt) for doubt in doubts), Report(page))
 
-    def remove(self, *labels: str, sample: str | Iterable[str] | None = None) -> None:
+    def remove(
+        self, *labels: str, sample: str | Sample | Iterable[str | Sample] | None = None
+    ) -> None:
         """Removes identities, or single pictures by their IDs. No trace stays in the file."""
         if sample is None:
             self._native.remove([as_label(label) for label in labels])
         elif labels:
             raise InputError("remove takes labels or samples, but not both")
         else:
-            self._native.remove_samples([sample] if isinstance(sample, str) else list(sample))
+            given = [sample] if isinstance(sample, str | Sample) else sample
+            self._native.remove_samples(
+                [at.sample if isinstance(at, Sample) else at for at in given]
+            )
 
     def rename(self, old: str, new: str) -> None:
         """Gives an identity a label that no other has."""

@@ -8,7 +8,7 @@ use subspan::input::{Source, Tracking, UnknownFolder, WatchOutputs};
 use subspan::{Error, Event, Options, Region, Result};
 
 use crate::answers::{AnswerFields, Evidence};
-use crate::arguments::{GroupArgument, Groups, Keywords, ReadingArgument, count};
+use crate::arguments::{GroupArgument, Groups, Keywords, ReadingArgument};
 use crate::call::{plain, run, settle};
 use crate::gallery::Gallery;
 
@@ -55,7 +55,10 @@ impl Watch {
             let options = how.0.options_over(gallery.options()?)?;
             let mut watch = gallery.watch(&options)?;
             if let Some(frames) = patience {
-                watch = watch.with_patience(count("the patience", frames)?);
+                watch = watch.with_patience(
+                    usize::try_from(frames)
+                        .map_err(|_| Error::invalid("the patience", frames, "0 or more"))?,
+                );
             }
             if let Some(labels) = how.1.among()? {
                 watch = watch.among(&gallery, &labels)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::cache::{Cache, Scope};
 use crate::digest::{Digest, digest_of};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::frame::Settings;
 use crate::identity::{Entry, Identity};
 use crate::stage::decide::calibration::Calibration;
@@ -99,6 +99,13 @@ impl Catalog<'_> {
 
     pub fn entry(&self, index: usize) -> &Entry {
         &self.roster.entries[index]
+    }
+
+    /// Fails if some identity is only a basis, and says what it would have to be.
+    pub fn check_no_basis(&self, wanted: &str) -> Result<()> {
+        let basis =
+            self.roster.first_basis.map(|index| format!("{:?}, a basis", self.entry(index).label));
+        basis.map_or(Ok(()), |basis| Err(Error::invalid("the identity", basis, wanted)))
     }
 
     /// The scope of a value that depends on every identity.

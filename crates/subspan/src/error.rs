@@ -112,6 +112,10 @@ pub enum FileFault {
     FolderNotEmpty,
     #[error("it exists already; remove it or choose another name, so that nothing is overwritten")]
     InTheWay,
+    #[error(
+        "no frame could be read from the pipe ({0}); some formats, such as most MP4 files, can only be read as files"
+    )]
+    NotStreamable(String),
     #[error("ffmpeg could not write the video")]
     VideoNotWritten,
 }
@@ -146,7 +150,7 @@ pub enum TableFault {
     #[error("a quote is opened and not closed")]
     OpenQuote,
     #[error(
-        "a box on frame {frame} comes after frame {after}; a pipe must give them in order, though a file need not"
+        "a box on frame {frame} comes after frame {after} or its end; a pipe must give them in order, as must a file that marks the ends of frames"
     )]
     OutOfOrder { frame: usize, after: usize },
     #[error(

@@ -95,7 +95,3 @@ pub use shape::{Shape, Size};
 pub use stage::decide::calibration::Calibration;
 pub use subspace::{Fit, Subspace, principal_angles};
 pub use watch::{Counts, Event, Happening, USUAL_PATIENCE, Watch};
-#[allow(dead_code)]
-pub(crate) fn tune(n: &str, d: f64) -> f64 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}

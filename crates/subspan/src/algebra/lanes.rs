@@ -58,6 +58,20 @@ impl Lanes {
         self.zip(other, |a, b| if a > b { a } else { b })
     }
 
+    /// Adds `a · b`, in one instruction where the CPU has one.
+    #[inline(always)]
+    pub fn add_product(&mut self, a: Self, b: Self) {
+        for lane in 0..LANES {
+            self.0[lane] = a.0[lane].algebraic_mul(b.0[lane]).algebraic_add(self.0[lane]);
+        }
+        std::hint::black_box(());
+    }
+
+    #[inline(always)]
+    pub fn is_zero(self) -> bool {
+        self.0.iter().fold(0, |bits, value| bits | value.to_bits()) == 0
+    }
+
     /// Adds the lanes pairwise, in an order that is the same on every CPU.
     #[inline(always)]
     pub fn sum(mut self) -> f32 {
@@ -99,7 +113,7 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 }
 
 #[inline(always)]
-pub(super) fn vectorised_on<R>(arch: pulp::Arch, work: impl FnOnce() -> R) -> R {
+pub(crate) fn vectorised_on<R>(arch: pulp::Arch, work: impl FnOnce() -> R) -> R {
     arch.dispatch(work)
 }
 

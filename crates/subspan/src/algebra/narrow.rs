@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable, cast, cast_ref, cast_slice};
+use bytemuck::{Pod, Zeroable, cast, cast_ref, cast_slice, cast_slice_mut};
 use pulp::Arch;
 
 use super::lanes::{LANES, Lanes, ROUNDER, vectorised, vectorised_on};
@@ -42,6 +42,21 @@ pub(crate) fn unit_rows(mut rows: Matrix<f32>) -> UnitRows {
         },
     );
     narrow
+}
+
+/// The mean of some rows, which have these `weights`, as one row.
+pub(crate) fn mean_of(x: &UnitRows, rows: &[usize], weights: &[f32]) -> Matrix<f32> {
+    let (mut mean, share) =
+        (Matrix::zeros(1, 2 * x.cols()), 1.0 / (ONE * weights.iter().sum::<f32>()));
+    for (&row, weight) in rows.iter().zip(weights) {
+        let share = share * weight;
+        let entries = x.row(row).as_flattened();
+        mean.values_mut()
+            .iter_mut()
+            .zip(entries)
+            .for_each(|(sum, &entry)| *sum += share * f32::from(entry));
+    }
+    mean
 }
 
 /// An entry of `X`, for rows that are not of unit length. It must be from −1 to 1.
@@ -85,10 +100,14 @@ impl Narrow {
         narrow
     }
 
-    /// Adds the panels of another matrix with as many columns.
-    pub fn append(&mut self, other: Self) {
-        self.columns.extend(other.columns);
-        self.scales.extend(other.scales);
+    /// A row of the first panel, padded to an even length.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
+        let (columns, scale) =
+            (&self.columns[..self.columns.len() / self.panels()], self.scales[0].0[row] * ONE);
+        columns
+            .iter()
+            .flat_map(move |column| column.0[row])
+            .map(move |entry| f32::from(entry) * scale)
     }
 
     pub fn panels(&self) -> usize {
@@ -99,15 +118,8 @@ impl Narrow {
         size_of_val(&self.columns[..]) + size_of_val(&self.scales[..])
     }
 
-    /// Asks for all of it to be brought near. It is too short for the CPU to notice a stream in time.
     pub fn prefetch(&self) {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = pulp::x86::V1::try_new() {
-            let columns = self.columns.iter().map(|column| std::ptr::from_ref(column).cast());
-            for line in columns.chain([self.scales.as_ptr().cast()]) {
-                simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line);
-            }
-        }
+        prefetch(&self.columns);
     }
 
     /// Multiplies some of `x`'s rows into `out`, which is `rows × panels`.
@@ -140,10 +152,90 @@ impl Narrow {
                 done += match P::ROWS.min(count - done) {
                     8.. => tile::<P, 8>(simd, rows, panel, scale, out, stride),
                     4.. => tile::<P, 4>(simd, rows, panel, scale, out, stride),
+
                     2.. => tile::<P, 2>(simd, rows, panel, scale, out, stride),
                     _ => tile::<P, 1>(simd, rows, panel, scale, out, stride),
                 };
             }
+        }
+    }
+}
+
+/// The rows of a [`Slim`] matrix.
+pub(crate) const SLIM_ROWS: usize = 8;
+
+/// `M` with only [`SLIM_ROWS`] rows, which would leave most of a panel empty.
+pub(crate) struct Slim {
+    /// Each holds four pairs of columns.
+    columns: Box<[Column]>,
+    scales: [f32; SLIM_ROWS],
+}
+
+impl Slim {
+    pub fn new(matrix: &Matrix<f32>) -> Self {
+        let mut columns = vec![Column::zeroed(); matrix.cols().div_ceil(2 * LANES / SLIM_ROWS)];
+        let pairs: &mut [[[i8; 2]; SLIM_ROWS]] = cast_slice_mut(&mut columns);
+        let mut scales = [0.0; SLIM_ROWS];
+        for (row, values) in matrix.each_row().enumerate() {
+            let peak = values.iter().fold(1e-20, |peak: f32, value| peak.max(value.abs()));
+            for (at, value) in values.iter().enumerate() {
+                pairs[at / 2][row][at % 2] = (value * (127.0 / peak) + ROUNDER).to_bits() as i8;
+            }
+            scales[row] = peak / (127.0 * ONE);
+        }
+        Self { columns: columns.into(), scales }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.columns);
+    }
+
+    /// `‖M x‖²`.
+    pub fn energy(&self, x: &[[i16; 2]]) -> f32 {
+        self.energy_on(Arch::new(), x)
+    }
+
+    fn energy_on(&self, arch: Arch, x: &[[i16; 2]]) -> f32 {
+        let sums = vectorised_on(
+            arch,
+            #[inline(always)]
+            || match arch {
+                #[cfg(target_arch = "x86_64")]
+                Arch::V4(simd) => self.sums(*simd, x),
+                #[cfg(target_arch = "x86_64")]
+                Arch::V3(simd) => self.sums(simd, x),
+                _ => self.sums(Portable, x),
+            },
+        );
+        sums.iter().zip(self.scales).map(|(&sum, scale)| (sum as f32 * scale).powi(2)).sum()
+    }
+
+    #[inline(always)]
+    fn sums<P: Pairs>(&self, simd: P, x: &[[i16; 2]]) -> [i32; SLIM_ROWS] {
+        let width = size_of::<P::Register>() / 4;
+        let mut sums = [P::Register::zeroed(); LANES / 4];
+        let (whole, rest) = x.as_chunks::<{ LANES / SLIM_ROWS }>();
+        let last = std::array::from_fn(|at| rest.get(at).copied().unwrap_or_default());
+        for (column, pairs) in self.columns.iter().zip(whole.iter().chain([&last])) {
+            for (part, sums) in sums[..LANES / width].iter_mut().enumerate() {
+                let pair = cast(pairs[part * width / SLIM_ROWS]);
+                *sums = simd.add_products(*sums, simd.widen(column, part), pair);
+            }
+        }
+        let lanes: &[i32] = cast_slice(&sums);
+        std::array::from_fn(|row| (row..LANES).step_by(SLIM_ROWS).map(|lane| lanes[lane]).sum())
+    }
+}
+
+/// Asks for some columns to be brought near. They are too short for the CPU to notice a stream in time.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn prefetch(columns: &[Column]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V1::try_new() {
+        for column in columns {
+            simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
+                std::ptr::from_ref(column).cast(),
+            );
         }
     }
 }
@@ -293,6 +385,13 @@ mod tests {
         });
         let found: Vec<Vec<f32>> = found.collect();
         assert!(found.iter().all(|other| *other == found[0]));
+        let slim = Slim::new(&m.clone().truncated(SLIM_ROWS).map(|v| v as f32));
+        for (row, found) in rows.each_row().zip(found[0].chunks(3 * LANES)) {
+            let energy: f32 = found[..SLIM_ROWS].iter().map(|value| value * value).sum();
+            for arch in every_instruction_set() {
+                assert!((slim.energy_on(arch, row) / energy - 1.0).abs() < 1e-4);
+            }
+        }
         for (row, found) in x.each_row().zip(found[0].chunks(3 * LANES)) {
             for (other, &found) in m.each_row().zip(found) {
                 assert!((f64::from(found) - dot(row, other) / norm(row)).abs() < 0.03);

@@ -79,14 +79,16 @@ impl<'a, P: ExactSizeIterator<Item = &'a [Lanes]>> WithSimd for Multiply<'a, P> 
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { rows, panels, depth, out } = self;
         let (count, stride) = (rows.len() / depth, panels.len());
-        // As many rows as leave the sums, and one column, in registers.
-        let most = (S::REGISTER_COUNT * S::F32_LANES / LANES).saturating_sub(2).max(1);
+        let has_many_registers = S::REGISTER_COUNT >= 32;
         for (p, panel) in panels.enumerate() {
             let mut done = 0;
             while done < count {
                 let (rows, out) = (&rows[done * depth..], &mut out[done * stride + p..]);
-                done += match most.min(count - done) {
-                    8.. => tile::<S, 8>(simd, (rows, depth), panel, out, stride),
+                done += match count - done {
+                    8.. if has_many_registers => {
+                        tile::<S, 8>(simd, (rows, depth), panel, out, stride)
+                    }
+                    6.. => tile::<S, 6>(simd, (rows, depth), panel, out, stride),
                     4.. => tile::<S, 4>(simd, (rows, depth), panel, out, stride),
                     2.. => tile::<S, 2>(simd, (rows, depth), panel, out, stride),
                     _ => tile::<S, 1>(simd, (rows, depth), panel, out, stride),
@@ -110,19 +112,25 @@ fn tile<S: Simd, const ROWS: usize>(
     for r in 0..ROWS {
         inputs[r] = &rows[r * row_length..][..depth];
     }
-    let mut sums = [Lanes::ZERO; ROWS];
-    for k in 0..depth {
-        let column = S::as_simd_f32s(&panel[k].0).0;
-        for r in 0..ROWS {
-            let input = simd.splat_f32s(inputs[r][k]);
-            let sums = S::as_mut_simd_f32s(&mut sums[r].0).0;
-            for v in 0..LANES / S::F32_LANES {
-                sums[v] = simd.mul_add_e_f32s(input, column[v], sums[v]);
+    // The sums must fit in the registers, so many rows take the panel two registers' width at a time.
+    let vectors = LANES / S::F32_LANES;
+    let width = if ROWS > 2 { vectors.min(2) } else { vectors };
+    for first in (0..vectors).step_by(width) {
+        let mut sums = [Lanes::ZERO; ROWS];
+        for k in 0..depth {
+            let column = &S::as_simd_f32s(&panel[k].0).0[first..first + width];
+            for r in 0..ROWS {
+                let input = simd.splat_f32s(inputs[r][k]);
+                let sums = S::as_mut_simd_f32s(&mut sums[r].0).0;
+                for v in 0..width {
+                    sums[v] = simd.mul_add_e_f32s(input, column[v], sums[v]);
+                }
             }
         }
-    }
-    for r in 0..ROWS {
-        out[r * stride] = sums[r];
+        for r in 0..ROWS {
+            let part = width * S::F32_LANES;
+            out[r * stride].0[first * S::F32_LANES..][..part].copy_from_slice(&sums[r].0[..part]);
+        }
     }
     ROWS
 }

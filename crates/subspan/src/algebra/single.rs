@@ -3,6 +3,7 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatRef, Par};
 
@@ -20,7 +21,23 @@ pub(crate) fn add_product(sum: &mut Matrix<f32>, a: MatRef<'_, f32>, b: MatRef<'
     matmul(sum.view_mut(), Accum::Add, a, b, 1.0, Par::Seq);
 }
 
-/// `L⁻¹`, where `L Lᵀ = S + ridge · trace(S) · I`. A zero `S` gives the identity.
+/// Adds `A Aᵀ`, but only on and above the diagonal.
+pub(crate) fn add_gram(sum: &mut Matrix<f32>, a: MatRef<'_, f32>) {
+    let (half, whole) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
+    triangular::matmul(
+        sum.view_mut(),
+        half,
+        Accum::Add,
+        a,
+        whole,
+        a.transpose(),
+        whole,
+        1.0,
+        Par::Seq,
+    );
+}
+
+/// `L⁻¹`, where `L Lᵀ = S + ridge · trace(S) · I`. Only the upper half of `S` is read. A zero `S` gives the identity.
 pub(crate) fn inverse_factor(s: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>> {
     let n = s.rows();
     let trace: f32 = (0..n).map(|i| s[(i, i)]).sum();

@@ -123,9 +123,10 @@ pub(super) fn suspects_by_edges(catalog: Catalog<'_>, survey: &Survey) -> Result
     odd.sort_by_key(|(_, note)| note.place);
     let alone = Vec::from_iter(odd.iter().map(|&(_, note)| std::slice::from_ref(note)));
     let neighbours = survey.neighbours(catalog, &alone, RIVALS)?;
-    let suspected = odd.into_iter().zip(neighbours).filter(|((likeness, _), near)| {
-        1.0 - near.cosine < crate::tune("NE", NEARER.into()) as f32 * (1.0 - likeness)
-    });
+    let suspected = odd
+        .into_iter()
+        .zip(neighbours)
+        .filter(|((likeness, _), near)| 1.0 - near.cosine < NEARER * (1.0 - likeness));
     let suspect = |((_, note), near): ((f32, &Note), super::survey::Neighbours)| Suspect {
         place: note.place,
         attraction: near.cosine.into(),

@@ -16,8 +16,7 @@ use survey::Survey;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::gallery::{Gallery, SampleEntry};
-use crate::method::check_pictures;
-use crate::options::Method;
+
 use crate::sample::Sample;
 
 /// In a large gallery, so many pictures of each identity that may be a twin are held out and asked about.
@@ -52,7 +51,7 @@ fn doubts(catalog: Catalog<'_>) -> Result<Vec<Doubt>> {
     if catalog.len() == 0 {
         return Err(Error::EmptyGallery);
     }
-    check_pictures(catalog, Method::Auto)?;
+    catalog.check_no_basis("pictures, to be audited")?;
     let survey = Survey::of(catalog)?;
     let (maybe_twins, hearings, mut doubts);
     if survey.first_pass.is_some() {

@@ -73,11 +73,11 @@ pub(super) fn doubts(
         left = pairs.iter().flatten().copied().collect();
         largest.extend(pairs.into_iter().map(|pair| (pair, side)));
     }
-    let most = SIDES[SIDES.len() - 1];
-    largest.extend(mixed.iter().map(|&pair| (pair, most)));
+
+    largest.extend(mixed.iter().map(|&pair| (pair, usize::MAX)));
     let doubt = |(pair, side): (Pair, usize)| {
         let [first, second] = pair.map(|identity| catalog.entry(identity));
-        let own_side = first.shape.size.short_side().min(second.shape.size.short_side()).min(most);
+        let own_side = first.shape.size.short_side().min(second.shape.size.short_side());
         let when =
             if side >= own_side { "any size".to_owned() } else { format!("{side} pixels or less") };
         let detail = format!("cannot be told from {:?} at {when}", second.label);

@@ -166,7 +166,12 @@ fn backdrop(colours: &[Colour], border: &[usize], size: Size) -> Option<Vec<Colo
     });
     Some(
         (0..size.pixels())
-            .map(|at| weights.map(|weights| dot(&weights, &terms(at)) as f32))
+            .map(|at| (terms(at), weights))
+            .map(|(terms, weights)| {
+                weights.map(|weights| {
+                    (0..TERMS).map(|term| weights[term] * terms[term]).sum::<f64>() as f32
+                })
+            })
             .collect(),
     )
 }

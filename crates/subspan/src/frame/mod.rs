@@ -293,7 +293,7 @@ pub(crate) fn luma([r, g, b]: [f32; 3]) -> f32 {
 
 /// The least and the greatest of some values.
 pub(crate) fn range<T: Copy + PartialOrd + Into<f32>>(values: &[T]) -> (f32, f32) {
-    const BLOCK: usize = 64;
+    const BLOCK: usize = 32;
     vectorised(
         #[inline(always)]
         || {
@@ -305,11 +305,13 @@ pub(crate) fn range<T: Copy + PartialOrd + Into<f32>>(values: &[T]) -> (f32, f32
                 for i in 0..BLOCK {
                     (low[i], high[i]) = (least(block[i], low[i]), greatest(block[i], high[i]));
                 }
+                // As in `Lanes`, this keeps the compiler from vectorising across blocks.
+                std::hint::black_box(());
             }
             for (i, &value) in rest.iter().enumerate() {
                 (low[i], high[i]) = (least(value, low[i]), greatest(value, high[i]));
             }
-            for half in [32, 16, 8, 4, 2, 1] {
+            for half in [16, 8, 4, 2, 1] {
                 for i in 0..half {
                     (low[i], high[i]) =
                         (least(low[i + half], low[i]), greatest(high[i + half], high[i]));

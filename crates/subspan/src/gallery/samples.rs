@@ -50,8 +50,9 @@ impl Gallery {
         Ok(entries.concat())
     }
 
-    /// Every identity that has pictures, to [evaluate](crate::evaluate) on. The frames of one file are a track.
+    /// Every identity, to [evaluate](crate::evaluate) on. The frames of one file are a track.
     pub fn subjects(&self) -> Result<Vec<Subject>> {
+        self.read(|catalog| catalog.check_no_basis("pictures, to be evaluated"))?;
         self.each_identity(|label, samples| {
             let video = |sample: &Sample| Some(sample.source.rsplit_once('#')?.0.to_owned());
             let videos: BTreeSet<String> =

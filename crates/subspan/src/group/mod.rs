@@ -30,6 +30,9 @@ const MATCHES: usize = 2 * NEIGHBOURS;
 /// That score is at least the first, or unrelated things would be linked for want of anything better;
 /// and at most the second, or near copies would hide each other.
 const MEANINGLESS: [f64; 2] = [4.0, 8.0];
+/// Among more near copies than there are neighbours, few are among each other's matches. There, so large
+/// a lead is a link even if it is not returned.
+const BEYOND_DOUBT: f64 = 1.6;
 /// A link fades by a factor of e over so many places among the matches.
 const FADING: f64 = 40.0;
 /// Queries whose matches are held at once.
@@ -93,6 +96,7 @@ fn links_of(gallery: &Gallery, queries: &[Query]) -> Result<Vec<links::Link>> {
         ..Options::default()
     };
     let mut leads: Vec<Vec<(usize, f64)>> = Vec::new();
+    let mut backgrounds = Vec::new();
     gallery.read(|catalog| {
         for batch in queries.chunks(AT_ONCE) {
             for answer in answers(catalog, batch, &options)? {
@@ -102,6 +106,7 @@ fn links_of(gallery: &Gallery, queries: &[Query]) -> Result<Vec<links::Link>> {
                 let background = background
                     .map_or(0.0, |found| found.score)
                     .clamp(MEANINGLESS[0], MEANINGLESS[1]);
+                backgrounds.push(background);
                 let lead = |(rank, found): (usize, &crate::Match)| {
                     let lead = (found.score - background) * (-(rank as f64) / FADING).exp();
                     (lead > 0.0).then_some((catalog.roster.place(&found.label)?, lead))
@@ -113,12 +118,14 @@ fn links_of(gallery: &Gallery, queries: &[Query]) -> Result<Vec<links::Link>> {
     })?;
     let mut links = Vec::new();
     for (first, own) in leads.iter().enumerate() {
-        for &(second, there) in own.iter().filter(|(second, _)| first < *second) {
+        for &(second, there) in own {
             let back = leads[second].iter().find(|(other, _)| *other == first);
-            links.extend(back.map(|(_, back)| links::Link {
-                ends: [first, second],
-                strength: (there * back).sqrt(),
-            }));
+            let strength = match back {
+                Some((_, back)) if first < second => (there * back).sqrt(),
+                None if there >= BEYOND_DOUBT && backgrounds[first] == MEANINGLESS[1] => there,
+                _ => continue,
+            };
+            links.push(links::Link { ends: [first, second], strength });
         }
     }
     Ok(links)

@@ -55,6 +55,9 @@ impl Annotator {
         if path.symlink_metadata().is_ok() && !is_empty_folder {
             return Err(Error::from(FileFault::InTheWay).in_file(path));
         }
+        if let Some(folder) = path.parent().filter(|_| !matches!(target, Target::Folder)) {
+            folder.join(".").metadata().map_err(|error| Error::from(error).in_file(folder))?;
+        }
         Ok(Self { path: path.to_owned(), target, written: 0 })
     }
 

@@ -9,7 +9,7 @@ use crate::shape::Size;
 use crate::watch::edge::{EdgeWatch, View};
 use crate::watch::glimpse::Glimpse;
 use crate::watch::pace::Need;
-use crate::watch::switch::{LONGEST_DELAY, Splitter};
+use crate::watch::switch::{LONGEST_DELAY, Splitter, Switch};
 
 #[derive(Default)]
 pub(super) struct Parts {
@@ -41,8 +41,8 @@ impl Parts {
     /// Takes a frame, and its look if it needed one. Returns the part that this ends, if any.
     pub fn add(&mut self, number: usize, frame: Frame, look: Option<Answer>) -> Option<Track> {
         self.undecided.push_back((number, frame));
-        let start = look.and_then(|look| self.splitter.add(look));
-        let ended = start.map(|start| {
+        let switch = look.and_then(|look| self.splitter.add(look));
+        let ended = switch.filter(|switch| !switch.is_early).map(|Switch { start, .. }| {
             self.release(start);
             self.ended += 1;
             std::mem::take(&mut self.open)

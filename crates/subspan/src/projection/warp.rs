@@ -3,8 +3,10 @@
 //! That neither sharpens nor guards against aliasing, so the picture should first be brought to about
 //! twice the resolution that it really has.
 
-use crate::algebra::lanes::vectorised;
+use crate::algebra::lanes::{ROUNDER, vectorised};
 use crate::shape::Size;
+
+const BLOCK: usize = 8;
 
 /// Up to four values of a pixel, which one instruction handles together.
 pub(crate) type Pixel = [f32; 4];
@@ -47,21 +49,41 @@ impl Sheet {
                             + position(y) * map.down[axis]
                     };
                     let start = [start(0), start(1)];
-                    for (x, out) in row.iter_mut().enumerate() {
-                        let across = (start[0] + x as f32 * step[0]).max(0.0).min(most[0]);
-                        let down = (start[1] + x as f32 * step[1]).max(0.0).min(most[1]);
-                        let left = across as i32;
-                        let top = down as i32;
-                        let near =
-                            &self.pixels[top as usize * width + left as usize..][..width + 2];
-                        let above = mix(near[0], near[1], across - left as f32);
-                        let below = mix(near[width], near[width + 1], across - left as f32);
-                        *out = mix(above, below, down - top as f32);
+                    for (first, block) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK)) {
+                        // Positions are worked out for a block at once, which vectorises.
+                        let (mut places, mut shares) = ([0; BLOCK], [[0.0; BLOCK]; 2]);
+                        for x in 0..BLOCK {
+                            let across =
+                                clamped(start[0] + (first + x as i32) as f32 * step[0], most[0]);
+                            let down =
+                                clamped(start[1] + (first + x as i32) as f32 * step[1], most[1]);
+                            let [left, top] = [across.floor(), down.floor()];
+                            (shares[0][x], shares[1][x]) = (across - left, down - top);
+                            places[x] = whole(top) * width as u32 + whole(left);
+                        }
+                        for (x, out) in block.iter_mut().enumerate() {
+                            let near = &self.pixels[places[x] as usize..][..width + 2];
+                            let above = mix(near[0], near[1], shares[0][x]);
+                            let below = mix(near[width], near[width + 1], shares[0][x]);
+                            *out = mix(above, below, shares[1][x]);
+                        }
                     }
                 }
             },
         );
     }
+}
+
+#[inline(always)]
+fn clamped(position: f32, most: f32) -> f32 {
+    let position = if position > 0.0 { position } else { 0.0 };
+    if position < most { position } else { most }
+}
+
+/// A whole number from 0 to 2²², as an integer.
+#[inline(always)]
+fn whole(value: f32) -> u32 {
+    (value + ROUNDER).to_bits() - ROUNDER.to_bits()
 }
 
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! Finding the best few among many.
 
+mod bytes;
 mod scan;
 mod top;
 

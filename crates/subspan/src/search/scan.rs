@@ -1,19 +1,18 @@
 //! The nearest few of many directions, by one pass over all of them.
 
+use super::bytes::{Bytes, Query, TOGETHER};
 use super::top::{Scored, best};
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::narrow::{Narrow, UnitRows};
+
 use crate::algebra::single::normalise;
 
-/// Queries that share one pass.
-const TOGETHER: usize = 8;
 const RUN: usize = 16;
 
-/// Vectors of one length, of which only the direction counts.
+/// Vectors of one length, of which only the direction counts. No entry may be over half the length.
 pub(crate) struct Directions {
     count: usize,
-    narrow: Narrow,
+    units: Bytes,
 }
 
 /// One query's cosine with every direction.
@@ -27,33 +26,35 @@ pub(crate) struct Cosines<'a> {
 impl Directions {
     pub fn new(mut vectors: Matrix<f32>) -> Self {
         normalise(&mut vectors);
-        Self { count: vectors.rows(), narrow: Narrow::new(&vectors) }
+        Self { count: vectors.rows(), units: Bytes::new(&vectors) }
     }
 
     /// All parts in order. Each but the last must hold a multiple of [`LANES`] vectors.
     pub fn joined(parts: Vec<Self>) -> Option<Self> {
         parts.into_iter().reduce(|mut all, part| {
             all.count += part.count;
-            all.narrow.append(part.narrow);
+            all.units.append(part.units);
             all
         })
     }
 
     pub fn bytes(&self) -> usize {
-        self.narrow.bytes()
+        self.units.bytes()
     }
 
     /// Passes each query's number and cosines to `visit`, until it fails.
     pub fn scan<E>(
         &self,
-        queries: &UnitRows,
+        mut queries: Matrix<f32>,
         mut visit: impl FnMut(usize, Cosines<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let width = self.narrow.panels();
+        normalise(&mut queries);
+        let width = self.units.panels();
         let mut products = vec![Lanes::ZERO; queries.rows().min(TOGETHER) * width];
         for first in (0..queries.rows()).step_by(TOGETHER) {
             let rows = first..queries.rows().min(first + TOGETHER);
-            self.narrow.multiply(queries, rows.clone(), &mut products);
+            let some = Vec::from_iter(rows.clone().map(|row| Query::new(queries.row(row))));
+            self.units.cosines(pulp::Arch::new(), &some, &mut products);
             for (query, panels) in rows.zip(products.chunks_exact_mut(width)) {
                 panels[width - 1].0[self.count - (width - 1) * LANES..].fill(f32::MIN);
                 visit(query, Cosines::new(self.count, panels))?;
@@ -68,13 +69,8 @@ impl<'a> Cosines<'a> {
         Self { count, panels, peaks: peaks(panels, RUN) }
     }
 
-    /// The `count` largest of those that are wanted, best first.
-    pub fn nearest_of(&self, count: usize, is_wanted: impl Fn(&usize) -> bool) -> Vec<Scored> {
-        let nearest = self.nearest(count);
-        if nearest.iter().all(|found| is_wanted(&found.index)) {
-            return nearest;
-        }
-        self.nearest_among(count, (0..self.count).filter(is_wanted))
+    pub fn greatest(&self) -> f32 {
+        self.peaks.iter().map(|peaks| peaks.greatest()).fold(f32::MIN, f32::max)
     }
 
     /// The `count` largest of some, best first.
@@ -83,6 +79,21 @@ impl<'a> Cosines<'a> {
             indices.map(|index| (index, self.panels[index / LANES].0[index % LANES].into())),
             count,
         )
+    }
+
+    /// Those that reach `floor`, in no order.
+    pub fn reaching(&self, floor: f32) -> Vec<(usize, f64)> {
+        let mut reached = Vec::new();
+        for (run, (peaks, panels)) in self.peaks.iter().zip(self.panels.chunks(RUN)).enumerate() {
+            for lane in (0..LANES).filter(|&lane| peaks.0[lane] >= floor) {
+                for (panel, cosines) in (run * RUN..).zip(panels) {
+                    if cosines.0[lane] >= floor && panel * LANES + lane < self.count {
+                        reached.push((panel * LANES + lane, f64::from(cosines.0[lane])));
+                    }
+                }
+            }
+        }
+        reached
     }
 
     /// The `count` largest, best first.
@@ -96,18 +107,7 @@ impl<'a> Cosines<'a> {
         } else {
             f32::MIN
         };
-        let mut reached = Vec::with_capacity(2 * count.min(self.count));
-        for (run, (peaks, panels)) in self.peaks.iter().zip(self.panels.chunks(RUN)).enumerate() {
-            for lane in (0..LANES).filter(|&lane| peaks.0[lane] >= floor) {
-                let cosines = panels.iter().enumerate().filter(|(_, panel)| panel.0[lane] >= floor);
-                reached.extend(
-                    cosines.map(|(p, panel)| {
-                        ((run * RUN + p) * LANES + lane, f64::from(panel.0[lane]))
-                    }),
-                );
-            }
-        }
-        best(reached.into_iter().filter(|(index, _)| *index < self.count), count)
+        best(self.reaching(floor), count)
     }
 }
 
@@ -131,35 +131,34 @@ fn peaks(panels: &[Lanes], run: usize) -> Vec<Lanes> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::algebra::narrow::unit_rows;
+
     use crate::algebra::{dot, norm};
     use crate::testing::random_matrix;
 
     #[test]
     fn it_agrees_with_plain_cosines() {
-        let (vectors, queries) = (random_matrix(620, 24, 1), random_matrix(11, 24, 2));
+        let (vectors, queries) = (random_matrix(620, 96, 1), random_matrix(11, 96, 2));
         let part = |first: usize, count| {
-            Directions::new(Matrix::from_fn(count, 24, |i, j| vectors[(first + i, j)] as f32))
+            Directions::new(Matrix::from_fn(count, 96, |i, j| vectors[(first + i, j)] as f32))
         };
         let directions = Directions::joined(vec![part(0, 64), part(64, 556)]).unwrap();
         let mut visited = 0;
-        let scanned =
-            directions.scan(&unit_rows(queries.map(|value| value as f32)), |query, cosines| {
-                let query = queries.row(query);
-                let plain: Vec<f64> =
-                    vectors.each_row().map(|v| dot(v, query) / norm(v) / norm(query)).collect();
-                for count in [1, 40, 700] {
-                    let (found, expected) =
-                        (cosines.nearest(count), best(plain.iter().copied().enumerate(), count));
-                    assert_eq!(found.len(), expected.len());
-                    for (found, expected) in found.iter().zip(expected) {
-                        assert!((found.score - plain[found.index]).abs() < 0.01);
-                        assert!((found.score - expected.score).abs() < 0.01);
-                    }
+        let scanned = directions.scan(queries.map(|value| value as f32), |query, cosines| {
+            let query = queries.row(query);
+            let plain: Vec<f64> =
+                vectors.each_row().map(|v| dot(v, query) / norm(v) / norm(query)).collect();
+            for count in [1, 40, 700] {
+                let (found, expected) =
+                    (cosines.nearest(count), best(plain.iter().copied().enumerate(), count));
+                assert_eq!(found.len(), expected.len());
+                for (found, expected) in found.iter().zip(expected) {
+                    assert!((found.score - plain[found.index]).abs() < 0.01);
+                    assert!((found.score - expected.score).abs() < 0.01);
                 }
-                visited += 1;
-                Ok::<(), ()>(())
-            });
+            }
+            visited += 1;
+            Ok::<(), ()>(())
+        });
         assert_eq!((scanned, visited), (Ok(()), 11));
     }
 }

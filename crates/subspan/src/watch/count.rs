@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
+use crate::gallery::Answer;
+
 /// A track that comes back after it has ended is recognised among so many that ended since.
 const TRACKS_REMEMBERED: usize = 4096;
 
@@ -24,7 +26,8 @@ struct History {
     /// The parts without a name since then, and their frames.
     unnamed: usize,
     unnamed_frames: usize,
-    /// Whether the track was lost, so that its next part is probably more of the same thing.
+    /// The last part's best match, named or not, and whether the track was then lost.
+    leader: Option<String>,
     was_lost: bool,
 }
 
@@ -38,29 +41,31 @@ pub(super) struct Ledger {
 
 impl History {
     /// A thing that is unknown for up to `patience` frames between two parts of one name was only hidden.
-    fn count(
-        &mut self,
-        label: Option<&String>,
-        frames: usize,
-        patience: usize,
-        counts: &mut Counts,
-    ) {
+    /// One that comes back after it was lost is the same thing if it has the same best match.
+    fn count(&mut self, answer: &Answer, patience: usize, counts: &mut Counts) {
+        let leader = answer.matches.first().map(|first| first.label.clone());
+        let is_still_unknown = answer.label.is_none() && self.unnamed > 0;
+        let is_back =
+            std::mem::take(&mut self.was_lost) && (leader == self.leader || is_still_unknown);
+        self.leader = leader;
         self.parts += 1;
-        let was_lost = std::mem::take(&mut self.was_lost);
-        let Some(label) = label else {
-            counts.unknown += usize::from(!was_lost);
-            self.unnamed += usize::from(!was_lost);
-            self.unnamed_frames += frames;
+        let Some(label) = &answer.label else {
+            counts.unknown += usize::from(!is_back);
+            self.unnamed += usize::from(!is_back);
+            self.unnamed_frames += answer.frames;
             return;
         };
-        if self.last_label.as_ref() == Some(label) && (was_lost || self.unnamed_frames <= patience)
-        {
+        let is_same_name = self.last_label.as_ref() == Some(label);
+        if is_same_name && self.unnamed_frames <= patience {
             counts.unknown -= self.unnamed;
         } else {
-            counts.unknown -= usize::from(was_lost && self.unnamed > 0);
-            *counts.named.entry(label.clone()).or_default() += 1;
+            counts.unknown -= usize::from(is_back && self.unnamed > 0);
+            *counts.named.entry(label.clone()).or_default() +=
+                usize::from(!(is_back && is_same_name));
         }
-        *self = Self { parts: self.parts, last_label: Some(label.clone()), ..Self::default() };
+        self.last_label = Some(label.clone());
+        self.unnamed = 0;
+        self.unnamed_frames = 0;
     }
 }
 
@@ -70,17 +75,19 @@ impl Ledger {
         1 + self.histories.get(&track).map_or(0, |history| history.parts)
     }
 
-    pub fn end_part(&mut self, track: i64, label: Option<&String>, frames: usize, patience: usize) {
-        self.histories.entry(track).or_default().count(label, frames, patience, &mut self.ended);
+    pub fn end_part(&mut self, track: i64, answer: &Answer, patience: usize) {
+        self.histories.entry(track).or_default().count(answer, patience, &mut self.ended);
     }
 
-    pub fn lose(&mut self, track: i64) {
-        let history = self.histories.entry(track).or_default();
+    /// Notes that a track has ended, and forgets the one that ended longest ago unless it `is_open` again.
+    pub fn lose(&mut self, track: i64, is_open: impl Fn(i64) -> bool) {
+        let Some(history) = self.histories.get_mut(&track) else { return };
         history.was_lost = true;
         self.lost.push_back((track, history.parts));
         if self.lost.len() > TRACKS_REMEMBERED
             && let Some((track, parts)) = self.lost.pop_front()
             && self.part_number(track) == parts + 1
+            && !is_open(track)
         {
             self.histories.remove(&track);
         }
@@ -89,13 +96,13 @@ impl Ledger {
     /// The counts, were these open parts to end now.
     pub fn with_open<'a>(
         &self,
-        open: impl Iterator<Item = (i64, Option<&'a String>)>,
+        open: impl Iterator<Item = (i64, &'a Answer)>,
         patience: usize,
     ) -> Counts {
         let mut counts = self.ended.clone();
-        for (track, label) in open {
+        for (track, answer) in open {
             let mut history = self.histories.get(&track).cloned().unwrap_or_default();
-            history.count(label, 0, patience, &mut counts);
+            history.count(answer, patience, &mut counts);
         }
         counts
     }

@@ -136,7 +136,7 @@ impl Watch {
     /// Ends every open track.
     pub fn finish(&mut self, gallery: &Gallery) -> Result<Vec<Event>> {
         self.lose(|_| true);
-        gallery.read(|catalog| self.judge(catalog))
+        gallery.read(|catalog| self.notice_changes(catalog).and_then(|()| self.judge(catalog)))
     }
 
     /// What an open track seems to be, so far.
@@ -153,9 +153,8 @@ impl Watch {
     pub fn counts(&self) -> Counts {
         let open = self.trails.iter().map(|(&track, trail)| (track, &trail.part));
         let all = self.ending.iter().map(|ending| (ending.track, &ending.part)).chain(open);
-        let labels = all
-            .filter(|(_, part)| part.counts())
-            .map(|(track, part)| (track, part.answer.label.as_ref()));
+        let labels =
+            all.filter(|(_, part)| part.counts()).map(|(track, part)| (track, &part.answer));
         self.ledger.with_open(labels, self.patience)
     }
 
@@ -184,6 +183,7 @@ impl Watch {
             return Ok(Vec::new());
         }
         gallery.read(|catalog| {
+            self.notice_changes(catalog)?;
             self.look(catalog, scene, wanted)?;
             self.judge(catalog)
         })
@@ -196,11 +196,24 @@ impl Watch {
         }
     }
 
-    fn notice_changes(&mut self, catalog: Catalog<'_>) {
-        if std::mem::replace(&mut self.fingerprint, catalog.roster.fingerprint) != self.fingerprint
-        {
-            self.trails.values_mut().for_each(Trail::start_afresh);
+    fn notice_changes(&mut self, catalog: Catalog<'_>) -> Result<()> {
+        if self.fingerprint == catalog.roster.fingerprint {
+            return Ok(());
         }
+        let latest =
+            self.trails.values().map(|trail| Query::from_iter(trail.part.last_crop().cloned()));
+        let answered =
+            answers(catalog, &Vec::from_iter(latest), &Splitter::options(&self.options))?;
+        self.trails
+            .values_mut()
+            .zip(answered)
+            .for_each(|(trail, answer)| trail.start_afresh(answer.ok()));
+        for ending in &mut self.ending {
+            ending.memo = FitMemo::default();
+            ending.part.forget_answer();
+        }
+        self.fingerprint = catalog.roster.fingerprint;
+        Ok(())
     }
 
     /// Reads some boxes, and has each answered on its own.
@@ -210,7 +223,6 @@ impl Watch {
         scene: &impl Scene,
         wanted: Vec<(i64, Region, View)>,
     ) -> Result<()> {
-        self.notice_changes(catalog);
         let frames = parallel::map("cutting boxes", &wanted, |&(_, region, _)| {
             scene.read(region, &catalog.settings, self.options.purpose())
         })?;
@@ -238,17 +250,25 @@ impl Watch {
 
     /// Answers the parts that have enough new looks, and says what has come of it.
     fn judge(&mut self, catalog: Catalog<'_>) -> Result<Vec<Event>> {
+        // A label may have left the gallery since. If all have, no confidence is enough for a name.
+        let enrolled = |among: &Among| {
+            Among::new(among.0.iter().filter(|label| catalog.roster.place(label).is_some())).ok()
+        };
+        let among = self.among.as_ref().and_then(enrolled);
+        let names_none = self.among.is_some() && among.is_none();
+        let options =
+            if names_none { Options { false_accept: 0.0, ..self.options } } else { self.options };
         let ending = self.ending.iter_mut().map(|each| (&mut each.part, &each.memo, true));
         let open = self.trails.values_mut().map(|each| (&mut each.part, &each.memo, false));
         let due: Vec<_> = ending.chain(open).filter(|(part, _, ends)| part.is_due(*ends)).collect();
         let queries = Vec::from_iter(due.iter().map(|&(ref part, memo, _)| {
             part.query(Choice {
-                among: self.among.clone(),
+                among: among.clone(),
                 memo: Some(memo.clone()),
                 ..Choice::default()
             })
         }));
-        let answered = answers(catalog, &queries, &self.options)?;
+        let answered = answers(catalog, &queries, &options)?;
         for (((part, ..), query), answer) in due.into_iter().zip(queries).zip(answered) {
             part.judge(query, answer?);
         }
@@ -261,15 +281,14 @@ impl Watch {
             let id = (track, self.ledger.part_number(track));
             events.extend(part.news().map(|news| Event::of(news, self.frame, id, &part)));
             let ended = events.push_mut(Event::of(Happening::Ended, self.frame, id, &part));
-            if !part.counts() {
-                continue;
+            if part.counts() {
+                self.ledger.end_part(track, &part.answer, self.patience);
+                ended
+                    .crops
+                    .extend(ended.label.is_none().then(|| part.into_crops()).into_iter().flatten());
             }
-            self.ledger.end_part(track, ended.label.as_ref(), part.answer.frames, self.patience);
             if is_lost {
-                self.ledger.lose(track);
-            }
-            if ended.label.is_none() {
-                ended.crops = part.into_crops();
+                self.ledger.lose(track, |track| self.trails.contains_key(&track));
             }
         }
         for (&track, Trail { part, .. }) in &mut self.trails {

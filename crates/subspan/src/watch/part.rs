@@ -56,6 +56,8 @@ pub(super) struct Part {
     tries: usize,
     /// Whether the answer rests on frames or identities that are gone.
     is_stale: bool,
+    /// Whether a look since the answer has spoken against its name.
+    is_contested: bool,
 }
 
 impl Part {
@@ -72,14 +74,14 @@ impl Part {
             judged_looks: 0,
             tries: 0,
             is_stale: false,
+            is_contested: false,
         }
     }
 
     pub fn add(&mut self, crop: Crop) {
         // What seemed to be all of the thing may have been a slow entry.
         if crop.view == View::Inside && self.crops.iter().all(|old| old.view != View::Inside) {
-            self.crops.clear();
-            self.is_stale = true;
+            self.forget_crops();
         }
         if let Some(last) = self.crops.last_mut() {
             last.votes = crop.number.saturating_sub(last.number).clamp(1, MOST_VOTES);
@@ -90,6 +92,30 @@ impl Part {
             let lot = |place: &usize| xxh3_64(&self.crops[*place].number.to_le_bytes());
             self.crops.remove((0..=EARLIER).max_by_key(lot).unwrap_or(0));
         }
+    }
+
+    pub fn forget_crops(&mut self) {
+        self.crops.clear();
+        self.is_stale = true;
+    }
+
+    pub fn last_crop(&self) -> Option<&Frame> {
+        self.crops.last().map(|crop| &crop.frame)
+    }
+
+    /// Takes one frame's own answer.
+    pub fn hear(&mut self, look: &Answer) {
+        self.is_contested |= !self.is_backed_by(look);
+    }
+
+    /// Whether it has a name that nothing has spoken against.
+    pub fn is_settled(&self) -> bool {
+        self.answer.label.is_some() && !self.is_contested
+    }
+
+    fn is_backed_by(&self, answer: &Answer) -> bool {
+        let leader = answer.matches.first().map(|first| &first.label);
+        self.answer.label.as_ref() == leader && answer.confidence >= HOLDS_FROM
     }
 
     pub fn has_crops(&self) -> bool {
@@ -111,10 +137,10 @@ impl Part {
     }
 
     pub fn is_due(&self, is_ending: bool) -> bool {
-        let (share, most) = match self.answer.label {
-            None if is_ending => (0.0, 1),
-            None => UNNAMED_GROWTH,
-            Some(_) => NAMED_GROWTH,
+        let (share, most) = match (self.is_settled(), is_ending) {
+            (true, _) => NAMED_GROWTH,
+            (false, true) => (0.0, 1),
+            (false, false) => UNNAMED_GROWTH,
         };
         let wanted = ((share * self.judged_looks as f64).ceil() as usize).clamp(1, most);
         self.is_stale || self.looks >= self.judged_looks + wanted
@@ -132,10 +158,11 @@ impl Part {
 
     /// Takes the answer to its [`query`](Self::query).
     pub fn judge(&mut self, query: Query, answer: Answer) {
-        let leader = answer.matches.first().map(|first| &first.label);
         let is_held = !self.is_stale
-            && self.answer.label.as_ref().is_some_and(|label| Some(label) == leader)
-            && (HOLDS_FROM..self.answer.confidence).contains(&answer.confidence);
+            && self.answer.label.is_some()
+            && self.is_backed_by(&answer)
+            && answer.confidence < self.answer.confidence;
+        self.is_contested = false;
         self.judged_looks = self.looks;
         self.tries += 1;
         self.is_stale = false;

@@ -38,6 +38,14 @@ struct Look {
     matches: Vec<Match>,
 }
 
+/// Where another thing begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Switch {
+    pub start: usize,
+    /// Whether too few frames came before it to be a part of their own.
+    pub is_early: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Splitter {
     pace: Pace,
@@ -71,13 +79,10 @@ impl Splitter {
         self.pace.next(frame, glimpse, need).inspect(|&start| self.next_start = start).is_some()
     }
 
-    /// Returns the first frame of a new part, if this look settles that one has begun.
-    pub fn add(&mut self, answer: Answer) -> Option<usize> {
-        let Answer { label, confidence, matches, .. } = answer;
+    /// Returns a switch, if this look settles that there has been one.
+    pub fn add(&mut self, answer: Answer) -> Option<Switch> {
         self.last_look = self.last_frame.unwrap_or(0);
-        if !matches.is_empty() {
-            self.doubted.push_back(Look { start: self.next_start, label, confidence, matches });
-        }
+        self.doubted.extend(Look::of(answer, self.next_start));
         while !self.doubted.is_empty() && !self.could_be_a_switch() {
             self.before.extend(self.doubted.pop_front());
             self.before.drain(..self.before.len().saturating_sub(LOOKS_REMEMBERED));
@@ -90,7 +95,9 @@ impl Splitter {
         self.settled = None;
         self.settle();
         self.pace.restart(self.before.len());
-        Some(self.before[0].start)
+        let start = self.before[0].start;
+        let is_early = self.opening.get(SHORTEST_PART - 1).is_none_or(|&last| last >= start);
+        Some(Switch { start, is_early })
     }
 
     /// The first frame that may yet turn out to belong to a new part.
@@ -98,10 +105,13 @@ impl Splitter {
         self.doubted.front().map_or(self.last_look + 1, |look| look.start)
     }
 
-    pub fn forget_looks(&mut self) {
+    /// Forgets its looks, for one that was taken again after the gallery changed.
+    pub fn start_afresh(&mut self, latest: Option<Answer>) {
         self.before.clear();
         self.doubted.clear();
         self.settled = None;
+        self.pace.restart(0);
+        self.before.extend(latest.and_then(|answer| Look::of(answer, 0)));
     }
 
     fn settle(&mut self) {
@@ -111,19 +121,20 @@ impl Splitter {
     }
 
     fn could_be_a_switch(&self) -> bool {
-        let is_late_enough =
-            self.opening.get(SHORTEST_PART - 1).is_some_and(|&last| last < self.doubted[0].start);
         // A box that slides from one thing to the next leaves no gap in the scores.
         let is_renamed = common_label(self.doubted.iter())
             .zip(self.settled.as_ref())
             .is_some_and(|(new, old)| new != old);
-        is_late_enough
-            && !self.before.is_empty()
-            && (is_renamed || are_apart(&self.before, &self.doubted))
+        !self.before.is_empty() && (is_renamed || are_apart(&self.before, &self.doubted))
     }
 }
 
 impl Look {
+    /// A blank frame gives none.
+    fn of(Answer { label, confidence, matches, .. }: Answer, start: usize) -> Option<Self> {
+        (!matches.is_empty()).then_some(Self { start, label, confidence, matches })
+    }
+
     /// An identity that is not among the matches scores at most as the last does.
     fn score(&self, label: &str) -> f64 {
         let own = self.matches.iter().find(|found| found.label == label);

@@ -7,7 +7,7 @@ use super::glimpse::Glimpse;
 use super::pace::Need;
 use super::part::{Crop, Part};
 use super::scene::Scene;
-use super::switch::{LONGEST_DELAY, Splitter};
+use super::switch::{LONGEST_DELAY, Splitter, Switch};
 use crate::frame::Region;
 use crate::gallery::Answer;
 use crate::stage::fit::FitMemo;
@@ -51,7 +51,7 @@ impl Trail {
             let area = region.common_area(Region::of(scene.size()));
             !self.part.has_crops() && self.reserve.as_ref().is_none_or(|old| area >= FULLER * old.1)
         } else {
-            let need = if self.part.answer.label.is_some() { Need::Low } else { Need::Evidence };
+            let need = if self.part.is_settled() { Need::Low } else { Need::Evidence };
             let glimpse =
                 Glimpse::of(region, scene.size(), |row, column| scene.colour(row, column));
             self.splitter.wants_look(frame, glimpse, need)
@@ -68,8 +68,13 @@ impl Trail {
         self.reserve = None;
         let size = crop.frame.native_size();
         self.undecided.push_back(crop);
-        let ended = self.splitter.add(answer).map(|start| {
+        self.part.hear(&answer);
+        let ended = self.splitter.add(answer).and_then(|Switch { start, is_early }| {
             self.release(start);
+            if is_early {
+                self.part.forget_crops();
+                return None;
+            }
             let mut next = Part::new(start, size);
             next.follows_split = true;
             next.last_frame = self.part.last_frame;
@@ -77,7 +82,7 @@ impl Trail {
             let earlier = self.recent_frames.get(next.answer.frames);
             self.part.last_frame = earlier.copied().unwrap_or(self.part.first_frame);
             self.part.answer.frames -= next.answer.frames;
-            std::mem::replace(&mut self.part, next)
+            Some(std::mem::replace(&mut self.part, next))
         });
         self.release(self.splitter.undecided_from());
         ended
@@ -91,9 +96,10 @@ impl Trail {
     }
 
     /// Scores from before a change of the gallery do not compare with those after it.
-    pub fn start_afresh(&mut self) {
-        self.release(usize::MAX);
-        self.splitter.forget_looks();
+    /// `latest` is the new answer for the part's last crop.
+    pub fn start_afresh(&mut self, latest: Option<Answer>) {
+        self.undecided.clear();
+        self.splitter.start_afresh(latest);
         self.memo = FitMemo::default();
         self.part.forget_answer();
     }

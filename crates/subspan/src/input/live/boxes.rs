@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, sync_channel};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TableFault};
 use crate::input::Reader;
 use crate::input::decode::{is_pipe, open};
 use crate::input::sequence::Sequence;
@@ -43,6 +43,9 @@ impl Reader {
             () => match stream.clone()().and_then(survey) {
                 Ok(Some(survey)) => Some(survey),
                 Err(Error::Interrupted) => return Err(Error::Interrupted),
+                Err(error @ Error::Table(TableFault::OutOfOrder { .. })) => {
+                    return Err(error.in_file(path));
+                }
                 // It is out of order, of another kind, or faulty. Read whole, it works or says why not.
                 _ => return Ok(loaded(self.output(video, path)?)),
             },
@@ -62,14 +65,20 @@ impl Reader {
     }
 }
 
-/// `None` if the frames are out of order.
+/// `None` if the frames are out of order, and could be sorted.
 fn survey(mut stream: BoxStream) -> Result<Option<Survey>> {
-    let mut survey = Survey::default();
+    let (mut survey, mut has_ends) = (Survey::default(), false);
     while let Some(mut batch) = stream.next()? {
+        has_ends |= batch.lines.iter().any(|line| matches!(line, Line::EndOfFrame(_)));
         for frame in batch.lines.drain(..).map(Line::frame) {
             let [_, last] = survey.range.get_or_insert([frame; 2]);
-            if frame < std::mem::replace(last, frame) {
-                return Ok(None);
+            let after = std::mem::replace(last, frame);
+            if frame < after {
+                return if has_ends {
+                    Err(TableFault::OutOfOrder { frame, after }.into())
+                } else {
+                    Ok(None)
+                };
             }
         }
         survey.last = batch;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, FileFault, Result};
 use crate::input::decode::raw::{self, Decoded};
 use crate::input::decode::video::Input;
 use crate::input::decode::{Complaint, Format, Opened, is_pipe, open};
@@ -86,10 +86,16 @@ fn decode(path: &Path, reads_ahead: bool, out: &Out) -> Result<Option<Complaint>
     };
     let complaint = if is_pipe(path) {
         let stream = open(path)?.0;
-        raw::decode(
+        let decoded = raw::decode(
             Input::Stream(if reads_ahead { read_ahead(stream) } else { stream }),
             &mut pass_on,
-        )?
+        );
+        decoded.map_err(|error| match error {
+            Error::File(FileFault::Damaged { detail, .. }) if count == 0 => {
+                FileFault::NotStreamable(detail).into()
+            }
+            other => other,
+        })?
     } else {
         match Opened::new(path)? {
             opened if opened.format == Format::Video => {

@@ -61,6 +61,9 @@ pub(crate) struct Feed<'a> {
     has_remarked: bool,
     has_tracks: bool,
     has_lone_boxes: bool,
+    has_shown_a_box: bool,
+    /// The fault of the first box that was outside its picture. It matters only if all are.
+    first_outside: Option<Error>,
     faults: usize,
 }
 
@@ -98,6 +101,8 @@ impl Reader {
             has_remarked: false,
             has_tracks: false,
             has_lone_boxes: false,
+            has_shown_a_box: false,
+            first_outside: None,
             faults: 0,
         };
         let numbers = feed.numbers(first_frame)?;
@@ -203,8 +208,18 @@ impl Feed<'_> {
             let fault = match is_shown(region, scene) {
                 _ if frame < number => FileFault::NoPictureFor(frame).into(),
                 Ok(true) if boxes.contains_key(&id) => two_boxes(id),
-                Ok(is_shown) => {
-                    boxes.extend(is_shown.then_some((id, region)));
+                Ok(true) => {
+                    self.has_shown_a_box = true;
+                    boxes.insert(id, region);
+                    continue;
+                }
+                Ok(false) => {
+                    if !self.has_shown_a_box && self.first_outside.is_none() {
+                        self.first_outside = region
+                            .pixels_in(scene.size())
+                            .err()
+                            .map(|error| self.about(detection, error));
+                    }
                     continue;
                 }
                 Err(error) => error,
@@ -252,6 +267,9 @@ impl Feed<'_> {
         if let Some(detection) = late {
             let fault = FileFault::BoxPastEnd { wanted: detection.frame, frames: self.frames_read };
             self.fault(self.about(detection, fault.into()));
+        }
+        if let Some(error) = self.first_outside.take().filter(|_| !self.has_shown_a_box) {
+            self.fault(error);
         }
         match (self.has_lone_boxes, self.has_tracks) {
             (true, false) => {

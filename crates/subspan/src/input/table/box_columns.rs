@@ -134,7 +134,7 @@ impl BoxColumns {
         if self.columns.iter().all(|&column| row.cell(column).is_none()) {
             return Ok(None);
         }
-        let [x, y, a, b] = self.columns.map(|column| row.number(column, "box's coordinate"));
+        let [x, y, a, b] = self.columns.map(|column| row.number(column, "the box's coordinate"));
         let [x, y, a, b] = [x?, y?, a?, b?];
         let [left, top, width, height] = match self.convention {
             Convention::Corners => [x, y, a - x, b - y],

@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::boxes::BoxReader;
 use super::{Columns, Detection, Origin, text};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Remark;
 use crate::limits;
 
@@ -45,6 +45,8 @@ pub(crate) struct BoxStream {
     /// The start of a line.
     held: Vec<u8>,
     reader: BoxReader,
+    /// A bad line's error, which waits until the good lines before it have been passed on.
+    fault: Option<Error>,
 }
 
 impl BoxStream {
@@ -54,12 +56,14 @@ impl BoxStream {
         Self {
             source: Some(Box::new(source)),
             held: Vec::new(),
+            fault: None,
             reader: BoxReader::new(columns, origin, limits::LIVE_FRAMES),
         }
     }
 
     /// Waits for more of the file. `None` after its end.
     pub fn next(&mut self) -> Result<Option<Batch>> {
+        self.fault.take().map_or(Ok(()), Err)?;
         let Some(source) = &mut self.source else {
             return Ok(None);
         };
@@ -71,7 +75,8 @@ impl BoxStream {
         let whole = if is_last { start } else { whole_lines(&self.held) };
         let block: Vec<u8> = self.held.drain(..whole).collect();
         limits::check("the length of a line in bytes", self.held.len(), limits::LINE)?;
-        let lines = self.read(&text(&block)?, is_last)?;
+        let mut lines = Vec::new();
+        self.fault = self.read(&text(&block)?, is_last, &mut lines).err();
         if is_last || self.reader.boxes() >= ENOUGH_TO_CHECK {
             self.reader.check()?;
         }
@@ -84,15 +89,14 @@ impl BoxStream {
         }))
     }
 
-    fn read(&mut self, block: &str, is_last: bool) -> Result<Vec<Line>> {
-        let mut lines = Vec::new();
+    fn read(&mut self, block: &str, is_last: bool, lines: &mut Vec<Line>) -> Result<()> {
         let mut read_rows = |reader: &mut BoxReader, rows: &str, end: Option<usize>| {
             if !rows.is_empty() || is_last && end.is_none() {
                 let each = &mut |detection, is_marked| lines.push(Line::Box(detection, is_marked));
                 reader.read(rows, is_last && end.is_none(), each)?;
             }
             lines.extend(end.map(Line::EndOfFrame));
-            Ok::<_, crate::Error>(())
+            Ok::<_, Error>(())
         };
         let (mut start, mut at) = (0, 0);
         for line in block.split_inclusive('\n') {
@@ -104,8 +108,7 @@ impl BoxStream {
             }
             at += line.len();
         }
-        read_rows(&mut self.reader, &block[start..], None)?;
-        Ok(lines)
+        read_rows(&mut self.reader, &block[start..], None)
     }
 }
 

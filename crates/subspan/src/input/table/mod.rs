@@ -67,7 +67,10 @@ impl Row {
     }
 
     fn number(&self, column: usize, what: &'static str) -> Result<f64> {
-        number(self.cell(column).ok_or(TableFault::MissingCell(what))?, what)
+        number(
+            self.cell(column).ok_or(TableFault::MissingCell(what.trim_start_matches("the ")))?,
+            what,
+        )
     }
 
     fn whole(&self, column: usize, what: &'static str, least: i64) -> Result<i64> {

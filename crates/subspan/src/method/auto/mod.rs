@@ -17,7 +17,9 @@ use crate::parallel;
 use crate::query::{Choice, Query};
 use crate::stage::describe::form::Form;
 use crate::stage::describe::sharpness::effective_form;
-use crate::stage::fit::{Fitted, Fitter};
+use crate::stage::fit::{Fitted, Fitter, Request};
+use crate::stage::join::ScoreTable;
+use crate::stage::model::brief::Briefs;
 use crate::stage::model::index::{Index, candidates, sectors};
 use crate::stage::score::first_pass::FirstPass;
 use crate::stage::score::scorer::{Cuts, Question, Scorer};
@@ -26,8 +28,8 @@ use crate::stage::standings::Heat;
 
 /// Frames that go through the kernels together.
 const FRAMES_A_BATCH: usize = 64;
-/// Frames whose fit is worth handing to another thread.
-const FRAMES_A_FIT: usize = 2;
+/// Frames that are fitted together. Their first stars fill five stacks.
+const FRAMES_A_FIT: usize = 14;
 
 /// The richest form of a first look. It takes a third of the time of the richest of all.
 const GLANCE: Form = Form::new(12, 3);
@@ -138,83 +140,103 @@ fn fit<'f>(
     if !options.fits() {
         return Ok(fitted);
     }
-    let mut fitters = BTreeMap::new();
-    for form in fitted
-        .iter()
-        .filter(|given| !given.cuts.form.is_stroke)
-        .map(|given| given.cuts.form.shared(usual))
-        .collect::<BTreeSet<_>>()
+    let mut by_form: BTreeMap<Form, Vec<(&mut Fitted<'f>, Request<'f, '_>)>> = BTreeMap::new();
+    for (fitted, &(frame, choice)) in
+        fitted.iter_mut().zip(frames).filter(|(given, _)| !given.cuts.form.is_stroke)
     {
-        fitters.insert(form, Fitter::new(catalog, form, options.slack, options.exhaustive)?);
+        let form = fitted.cuts.form;
+        by_form
+            .entry(form.shared(usual))
+            .or_default()
+            .push((fitted, Request { frame, form, choice }));
     }
-    parallel::map(
-        "fitting",
-        fitted.chunks_mut(FRAMES_A_FIT).zip(frames.chunks(FRAMES_A_FIT)),
-        |(fitted, frames)| {
-            for (fitted, &(frame, choice)) in fitted.iter_mut().zip(frames) {
-                if let Some(fitter) = fitters.get(&fitted.cuts.form.shared(usual)) {
-                    *fitted = fitter.fit(frame, fitted.cuts.form, choice)?;
-                }
-            }
+    for (form, mut frames) in by_form {
+        let fitter = Fitter::new(catalog, form, options.slack, options.exhaustive)?;
+        // A few frames are still worth sharing between threads.
+        let together = frames.len().div_ceil(4).clamp(2, FRAMES_A_FIT);
+        parallel::map("fitting", frames.chunks_mut(together), |frames| {
+            let fitted = fitter.fit(&Vec::from_iter(frames.iter().map(|(_, request)| *request)))?;
+            frames.iter_mut().zip(fitted).for_each(|((given, _), fitted)| **given = fitted);
             Ok(())
-        },
-    )?;
+        })?;
+    }
     Ok(fitted)
 }
 
 fn answer(catalog: Catalog<'_>, asked: &[Asked<'_>], options: &Options) -> Result<Vec<Ranking>> {
-    let is_small = catalog.len() <= SCORED_IN_FULL;
-    let everyone = (options.exhaustive || is_small).then(|| candidates(catalog, 0..catalog.len()));
     let mut frames = 0;
     let fills_batch = |asked: &Asked<'_>| {
-        frames += asked.poses.len() * asked.questions.len();
+        frames += asked.poses.len();
         frames >= FRAMES_A_BATCH && std::mem::take(&mut frames) > 0
     };
     let batches: Vec<&[Asked<'_>]> = asked.split_inclusive(fills_batch).collect();
-    // What all batches share is built first, so that no two threads build it at once.
+    let is_exhaustive =
+        options.exhaustive || catalog.len() * sectors(catalog) <= shortlist::FEWEST_CANDIDATES;
     if batches.len() > 1 {
-        let questions = || asked.iter().flat_map(|asked| &asked.questions);
-        for form in questions().flat_map(Question::forms).collect::<BTreeSet<_>>() {
-            let index = Index::of(catalog, form)?;
-            if let Some(everyone) = everyone.as_ref().filter(|_| is_small) {
-                index.models(catalog, everyone)?;
-            }
-        }
-        if everyone.is_none() {
-            for form in questions().map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
-                FirstPass::of(catalog, form)?;
-            }
-        }
+        prepare(catalog, asked, is_exhaustive)?;
     }
     let rankings = parallel::map("comparing", batches, |batch| {
-        let questions: Vec<Question<'_>> =
-            batch.iter().flat_map(|asked| &asked.questions).copied().collect();
-        let mut scorer = Scorer::new(catalog, &questions)?;
-        match &everyone {
-            Some(everyone) => scorer.score(0..questions.len(), everyone)?,
-            None => shortlist::score(catalog, &questions, options.top, &mut scorer)?,
+        let mut by_limit: BTreeMap<Form, Vec<Question<'_>>> = BTreeMap::new();
+        for question in batch.iter().flat_map(|asked| &asked.questions) {
+            by_limit.entry(question.limit).or_default().push(*question);
         }
-        for (table, question) in scorer.tables.iter_mut().zip(&questions) {
-            question
-                .choice
-                .without
-                .iter()
-                .for_each(|&identity| table.remove(identity, sectors(catalog)));
+        let mut tables = BTreeMap::new();
+        for (limit, questions) in by_limit {
+            tables
+                .insert(limit, score(catalog, &questions, is_exhaustive, options.top)?.into_iter());
         }
-        let mut heats = scorer
-            .tables
-            .iter()
-            .zip(&questions)
-            .map(|(table, question)| Heat::new(catalog, question.limit, table));
         let rank = |asked: &Asked<'_>| {
-            judge(
-                catalog,
-                asked,
-                &heats.by_ref().take(asked.questions.len()).collect::<Vec<_>>(),
-                options,
-            )
+            let own = asked.questions.iter().filter_map(|question| {
+                Some((question.limit, tables.get_mut(&question.limit)?.next()?))
+            });
+            let own = Vec::from_iter(own.filter(|(_, table)| !table.candidates.is_empty()));
+            let heats =
+                Vec::from_iter(own.iter().map(|(limit, table)| Heat::new(catalog, *limit, table)));
+            judge(catalog, asked, &heats, options)
         };
         batch.iter().map(rank).collect::<Result<Vec<_>>>()
     })?;
     Ok(rankings.into_iter().flatten().collect())
+}
+
+/// Builds what all batches share, so that no two threads build it at once.
+fn prepare(catalog: Catalog<'_>, asked: &[Asked<'_>], is_exhaustive: bool) -> Result<()> {
+    let questions = || asked.iter().flat_map(|asked| &asked.questions);
+    for form in questions().flat_map(Question::forms).collect::<BTreeSet<_>>() {
+        let index = Index::of(catalog, form)?;
+        if !is_exhaustive {
+            Briefs::of(catalog, &index)?;
+        }
+    }
+    if !is_exhaustive && catalog.len() > SCORED_IN_FULL {
+        for form in questions().map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
+            FirstPass::of(catalog, form)?;
+        }
+    }
+    Ok(())
+}
+
+/// A table for each of some questions that have one limit. It holds only identities that can fill that form.
+fn score(
+    catalog: Catalog<'_>,
+    questions: &[Question<'_>],
+    is_exhaustive: bool,
+    top: usize,
+) -> Result<Vec<ScoreTable>> {
+    let mut scorer = Scorer::new(catalog, questions)?;
+    if !is_exhaustive {
+        shortlist::score(catalog, questions, top, &mut scorer)?;
+        return Ok(scorer.tables);
+    }
+    let identities = (0..catalog.len())
+        .filter(|&identity| questions[0].limit.is_filled_by(catalog.entry(identity).shape));
+    scorer.score(0..questions.len(), &candidates(catalog, identities))?;
+    for (table, question) in scorer.tables.iter_mut().zip(questions) {
+        question
+            .choice
+            .without
+            .iter()
+            .for_each(|&identity| table.remove(identity, sectors(catalog)));
+    }
+    Ok(scorer.tables)
 }

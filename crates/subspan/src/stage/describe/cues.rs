@@ -142,14 +142,16 @@ impl Plan {
                             let forward = (along - floor).max(Lanes::ZERO);
                             let backward = (Lanes::ZERO - along - floor).max(Lanes::ZERO);
                             for &(cell, weight) in taps {
-                                row[cell * DIRECTIONS + direction] += forward * weight;
-                                row[cell * DIRECTIONS + direction + 4] += backward * weight;
+                                row[cell * DIRECTIONS + direction]
+                                    .add_product(forward, Lanes::splat(weight));
+                                row[cell * DIRECTIONS + direction + 4]
+                                    .add_product(backward, Lanes::splat(weight));
                             }
                         }
                     }
                     for &(cell, weight) in row_taps {
                         for (sum, &value) in cells[cell * row.len()..].iter_mut().zip(&row) {
-                            *sum += value * weight;
+                            sum.add_product(value, Lanes::splat(weight));
                         }
                     }
                 }
@@ -197,8 +199,11 @@ impl Plan {
             let levels = tents::<8>(value / (value + 1.0));
             let band = (position(at / side, side) + 1.0) / 2.0 * (BANDS - 1) as f32;
             for (index, counts) in counts.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                for (count, &level) in counts.iter_mut().zip(&levels) {
-                    *count += level * (weight * tent(band, index));
+                let share = weight * tent(band, index);
+                if share > 0.0 {
+                    for (count, &level) in counts.iter_mut().zip(&levels) {
+                        count.add_product(level, Lanes::splat(share));
+                    }
                 }
             }
         }
@@ -209,28 +214,32 @@ impl Plan {
     #[inline(always)]
     fn hue_histogram(&self, colour: &Stack, grey: &Stack) -> Vec<Lanes> {
         const LEVELS: usize = 5;
-        let mut pixels = Vec::with_capacity(grey.values.len());
+        let mut counts = vec![Lanes::ZERO; HUES * HUES * LEVELS];
+        let by_hue = counts.as_chunks_mut::<LEVELS>().0;
         for ((&[r, g, b], &grey), &weight) in
             colour.values.as_chunks().0.iter().zip(&grey.values).zip(&self.tone_window)
         {
             let levels = tents::<LEVELS>(grey / (grey + 1.0));
-            pixels.push((
-                tents::<HUES>(balance(r, g)),
-                tents::<HUES>(balance((r + g) * 0.5, b)),
-                levels,
-                weight,
-            ));
-        }
-        let mut counts = Vec::with_capacity(HUES * HUES * LEVELS);
-        for hue in 0..HUES * HUES {
-            let mut sums = [Lanes::ZERO; LEVELS];
-            for (reds, yellows, levels, weight) in &pixels {
-                let share = reds[hue / HUES] * yellows[hue % HUES] * *weight;
-                for level in 0..LEVELS {
-                    sums[level] += share * levels[level];
+            let (reds, yellows) =
+                (tents::<HUES>(balance(r, g)), tents::<HUES>(balance((r + g) * 0.5, b)));
+            // The lanes are usually alike, so most cells get nothing from any.
+            let mut has_yellow = [false; HUES];
+            for (has, share) in has_yellow.iter_mut().zip(&yellows) {
+                *has = !share.is_zero();
+            }
+            for (red, &share) in reds.iter().enumerate() {
+                if share.is_zero() {
+                    continue;
+                }
+                for yellow in 0..HUES {
+                    if has_yellow[yellow] {
+                        let share = share * yellows[yellow] * weight;
+                        for (count, &level) in by_hue[red * HUES + yellow].iter_mut().zip(&levels) {
+                            count.add_product(share, level);
+                        }
+                    }
                 }
             }
-            counts.extend(sums);
         }
         counts
     }
@@ -299,7 +308,7 @@ fn unit_of_roots(mut values: Vec<Lanes>) -> Vec<Lanes> {
 fn unit(mut values: Vec<Lanes>) -> Vec<Lanes> {
     let mut energy = Lanes::splat(1e-9);
     for &value in &values {
-        energy += value * value;
+        energy.add_product(value, value);
     }
     let gain = Lanes::splat(1.0) / energy.sqrt();
     for value in &mut values {

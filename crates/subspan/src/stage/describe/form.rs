@@ -47,6 +47,11 @@ impl Form {
         Self::new(self.side.min(other.side), self.channels.min(other.channels))
     }
 
+    /// Whether a picture of this shape has all that the form holds.
+    pub fn is_filled_by(self, shape: Shape) -> bool {
+        self.shared(Self::of(shape)) == self
+    }
+
     /// What either has.
     pub fn either(self, other: Self) -> Self {
         Self::new(self.side.max(other.side), self.channels.max(other.channels))

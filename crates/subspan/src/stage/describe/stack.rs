@@ -24,9 +24,13 @@ impl Stack {
     pub fn of<'a>(form: Form, pictures: impl Iterator<Item = &'a [f32]>) -> Self {
         let mut stack = Self::zeros(form);
         for (lane, picture) in (0..LANES).zip(pictures) {
-            stack.values.iter_mut().zip(picture).for_each(|(lanes, &value)| lanes.0[lane] = value);
+            stack.set_lane(lane, picture);
         }
         stack
+    }
+
+    pub fn set_lane(&mut self, lane: usize, picture: &[f32]) {
+        self.values.iter_mut().zip(picture).for_each(|(lanes, &value)| lanes.0[lane] = value);
     }
 
     /// No value below black, and a mean of 1, so that the brightness scale does not matter.
@@ -88,13 +92,26 @@ pub(crate) fn rows_of<const CUES: usize>(
     form: Form,
     describe: impl Fn(&Stack) -> [Vec<Lanes>; CUES],
 ) -> [Matrix<f32>; CUES] {
-    let mut cues = [const { None }; CUES];
-    for frames in frames.chunks(LANES) {
+    let stacks = frames.chunks(LANES).map(|frames| {
         let pictures: Vec<Vec<f32>> = frames.iter().map(|frame| form.frame(frame)).collect();
-        let stack = Stack::of(form, pictures.iter().map(Vec::as_slice)).levelled();
-        for (rows, cue) in cues.iter_mut().zip(describe(&stack)) {
-            let rows = rows.get_or_insert_with(|| Matrix::zeros(0, cue.len()));
-            (0..frames.len()).for_each(|lane| rows.push_row(cue.iter().map(|value| value.0[lane])));
+        describe(&Stack::of(form, pictures.iter().map(Vec::as_slice)).levelled())
+    });
+    first_rows(stacks, frames.len())
+}
+
+/// For each cue, a row for each of the first `count` lanes of some described stacks.
+pub(crate) fn first_rows<const CUES: usize>(
+    stacks: impl Iterator<Item = [Vec<Lanes>; CUES]>,
+    count: usize,
+) -> [Matrix<f32>; CUES] {
+    let mut cues = [const { None }; CUES];
+    for (first, described) in (0..count).step_by(LANES).zip(stacks) {
+        for (rows, cue) in cues.iter_mut().zip(described) {
+            let rows = rows.get_or_insert_with(|| Matrix::zeros(count, cue.len()));
+            write_rows(
+                &cue,
+                &mut rows.values_mut()[first * cue.len()..count.min(first + LANES) * cue.len()],
+            );
         }
     }
     cues.map(|rows| rows.expect("a question has at least one frame"))
@@ -103,6 +120,13 @@ pub(crate) fn rows_of<const CUES: usize>(
 /// A row for each lane of a cue.
 pub(crate) fn lanes_as_rows(cue: &[Lanes]) -> Matrix<f32> {
     let mut rows = Matrix::zeros(LANES, cue.len());
-    transpose::transpose(cast_slice(cue), rows.values_mut(), LANES, cue.len());
+    write_rows(cue, rows.values_mut());
     rows
+}
+
+/// Fills as many rows as `out` has room for, with one lane each.
+fn write_rows(cue: &[Lanes], out: &mut [f32]) {
+    for (lane, row) in (0..LANES).zip(out.chunks_exact_mut(cue.len())) {
+        row.iter_mut().zip(cue).for_each(|(out, values)| *out = values.0[lane]);
+    }
 }

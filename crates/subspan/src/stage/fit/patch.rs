@@ -93,17 +93,22 @@ impl Patch {
             .collect()
     }
 
-    /// One pose in each lane, not yet levelled.
-    pub fn stack(&self, poses: &[Pose; LANES]) -> Stack {
-        let mut stack = Stack::zeros(self.form);
+    /// The same, into a lane of a stack.
+    pub fn cut_into(&self, pose: &Pose, stack: &mut Stack, lane: usize) {
         let mut pixels = vec![[0.0; 4]; self.form.side * self.form.side];
-        for (lane, pose) in poses.iter().enumerate() {
-            self.warp(pose, &mut pixels);
-            for (values, pixel) in stack.values.chunks_exact_mut(self.form.channels).zip(&pixels) {
-                values.iter_mut().zip(pixel).for_each(|(value, &own)| value.0[lane] = own);
+        self.warp(pose, &mut pixels);
+        let lane = lane % LANES;
+        if self.form.channels == 1 {
+            stack
+                .values
+                .iter_mut()
+                .zip(&pixels)
+                .for_each(|(value, pixel)| value.0[lane] = pixel[0]);
+        } else {
+            for ([r, g, b], pixel) in stack.values.as_chunks_mut().0.iter_mut().zip(&pixels) {
+                (r.0[lane], g.0[lane], b.0[lane]) = (pixel[0], pixel[1], pixel[2]);
             }
         }
-        stack
     }
 }
 

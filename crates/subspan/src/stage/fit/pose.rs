@@ -1,9 +1,5 @@
 //! Where a thing lies in its frame, and how likely that is.
 
-use std::sync::LazyLock;
-
-use crate::algebra::lanes::LANES;
-use crate::algebra::spread_evenly;
 use crate::frame::{Frame, Region, Turn};
 use crate::options::USUAL_SLACK;
 
@@ -92,37 +88,4 @@ impl Prior {
     pub fn distance(step: Step) -> f32 {
         step.iter().zip(Self::usual()).map(|(step, usual)| (step - usual).powi(2)).sum()
     }
-}
-
-/// A step for each lane: `centre` itself, and others spread around it with a deviation of `reach`.
-/// Each `round` has other directions.
-pub(super) fn scatter(centre: Step, reach: f32, round: usize) -> [Step; LANES] {
-    static NORMAL: LazyLock<[Step; LANES]> = LazyLock::new(|| {
-        // Opposite pairs have no mean, and each axis takes every quantile once.
-        let pairs = LANES / 2;
-        let along = |axis: usize| {
-            let mut values = [0.0; LANES];
-            let mut order: Vec<usize> = (0..pairs).collect();
-            let draw = |pair: &usize| spread_evenly(*pair, axis) - 0.5;
-            order.sort_by(|a, b| draw(a).abs().total_cmp(&draw(b).abs()));
-            for (rank, pair) in order.iter().enumerate() {
-                let value = normal_quantile(0.5 + (rank as f32 + 0.5) / LANES as f32)
-                    .copysign(draw(pair) as f32);
-                values[2 * pair] = value;
-                values[2 * pair + 1] = -value;
-            }
-            values
-        };
-        let axes: [_; AXES] = std::array::from_fn(along);
-        let mut steps = std::array::from_fn(|lane| axes.map(|values| values[lane]));
-        steps[0] = [0.0; AXES];
-        steps
-    });
-    NORMAL
-        .map(|step| std::array::from_fn(|axis| centre[axis] + reach * step[(axis + round) % AXES]))
-}
-
-/// Good to about 0.01 (Tukey's lambda approximation).
-fn normal_quantile(share: f32) -> f32 {
-    4.91 * (share.powf(0.14) - (1.0 - share).powf(0.14))
 }

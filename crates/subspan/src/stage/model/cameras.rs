@@ -159,7 +159,7 @@ impl Sensor {
         for (at, target) in target.iter_mut().enumerate() {
             let mut sum = Lanes::ZERO;
             for (input, &weight) in band.clone().zip(weights) {
-                sum += source[input * run + at] * weight;
+                sum.add_product(source[input * run + at], weight);
             }
             *target = sum;
         }

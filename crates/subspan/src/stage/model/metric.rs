@@ -4,7 +4,7 @@
 
 use crate::algebra::Matrix;
 use crate::algebra::panels::Packed;
-use crate::algebra::single::{add_product, inverse_factor, product};
+use crate::algebra::single::{add_gram, inverse_factor, product};
 use crate::error::Result;
 
 /// Every direction is taken to vary by at least this share of the average. Less trusts
@@ -29,7 +29,7 @@ impl Metric {
         for summary in summaries {
             origin.iter_mut().zip(summary.row(0)).for_each(|(sum, mean)| *sum += share * mean);
             let axes = summary.view().subrows(1, summary.rows() - 1);
-            add_product(&mut scatter, axes.transpose(), axes);
+            add_gram(&mut scatter, axes.transpose());
         }
         let whitening = inverse_factor(&scatter, SHRINKAGE / length as f32)?;
         Ok(Self { origin, packed: Packed::new(&whitening), whitening })

@@ -1,6 +1,7 @@
 //! An identity's samples to the subspaces that frames are scored against.
 
 mod backdrops;
+pub(crate) mod brief;
 mod cameras;
 pub(crate) mod dial;
 pub(crate) mod index;

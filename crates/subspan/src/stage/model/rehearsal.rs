@@ -42,7 +42,8 @@ impl Rehearsal {
             let subjects = sector.subjects(samples, index.form);
             let step = subjects.len().div_ceil(VIEWS);
             let subjects: Vec<Subject> = subjects.into_iter().step_by(step).collect();
-            let views = index.describe_stack(&half_upturned(&camera_views(&subjects, index.form)));
+            let views = index
+                .describe_stacks(&[half_upturned(&camera_views(&subjects, index.form))], LANES);
             let model = index.models(catalog, &[candidate])?.remove(0);
             let (tints, shown) = tints(&subjects, index.form);
             Ok(Self {

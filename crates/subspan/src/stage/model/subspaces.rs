@@ -13,14 +13,14 @@ use crate::algebra::narrow::{Narrow, UnitRows};
 use crate::algebra::single::softly_orthonormal;
 use crate::cache::Cached;
 use crate::error::Result;
-use crate::stage::describe::cues::CUES;
+use crate::stage::describe::cues::{CUES, Cue};
 
 /// A smaller residual is lost in the rounding of `V` to 8 bits.
 const LEAST_RESIDUAL: f32 = 2e-3;
 /// Each cue's share of a score. Any one helps some kinds of thing and harms others; these are the compromise.
 const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
 /// Directions with under this share of a model's energy fade. Halving or doubling them changes little.
-const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
+pub(super) const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
 /// A score's terms: one for each cue, then one for how likely the box's proportions and pose are.
 pub(crate) type Scores = [f32; TERMS];
@@ -34,10 +34,11 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn new(summary: Summary, metrics: &[Metric]) -> Result<Self> {
+    pub fn new(summary: &Summary, metrics: &[Metric]) -> Result<Self> {
         let v = summary
             .cues
-            .into_iter()
+            .iter()
+            .cloned()
             .zip(metrics)
             .zip(RIDGES)
             .map(|((a, metric), ridge)| softly_orthonormal(&metric.apply(a, 1), ridge));
@@ -47,6 +48,11 @@ impl Model {
             proportions: summary.proportions,
             has_mask: summary.has_mask,
         })
+    }
+
+    /// The direction of its whitened mean edges, which is the first row of that cue's `V`.
+    pub fn mean_edges(&self) -> impl Iterator<Item = f32> {
+        self.cues[Cue::Edges as usize].row(0)
     }
 
     pub fn prefetch(&self) {
@@ -67,14 +73,18 @@ impl Model {
                 #[inline(always)]
                 || {
                     for (out, &inside) in out.iter_mut().zip(&*scratch) {
-                        out[cue] = 1.0 - (inside * inside).sum();
+                        out[cue] = (inside * inside).sum();
                     }
                 },
             );
-            out.iter_mut()
-                .for_each(|out| out[cue] = -WEIGHTS[cue] * out[cue].max(LEAST_RESIDUAL).ln());
+            out.iter_mut().for_each(|out| out[cue] = cue_score(cue, out[cue]));
         }
     }
+}
+
+/// A cue's share of the score, where a subspace explains so much of a frame.
+pub(super) fn cue_score(cue: usize, explained: f32) -> f32 {
+    -WEIGHTS[cue] * (1.0 - explained).max(LEAST_RESIDUAL).ln()
 }
 
 impl Cached for Model {
@@ -101,7 +111,7 @@ mod tests {
         let rows = unit_rows(metrics[0].apply(narrow(&frames), 5));
         let mut found = [Scores::default(); 5];
         let model = Model::new(
-            Summary {
+            &Summary {
                 cues: vec![narrow(&a); CUES],
                 has_mask: false,
                 proportions: Proportions::of_frame(crate::Size::new(5, 5), false),

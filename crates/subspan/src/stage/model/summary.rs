@@ -7,6 +7,7 @@ use super::views::views;
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::single::{product, softly_orthonormal};
+use crate::cache::Cached;
 use crate::error::Result;
 use crate::sample::Sample;
 use crate::stage::describe::cues::{CUES, describe};
@@ -22,6 +23,12 @@ pub(crate) struct Summary {
     pub cues: Vec<Matrix<f32>>,
     pub proportions: Proportions,
     pub has_mask: bool,
+}
+
+impl Cached for Summary {
+    fn bytes(&self) -> usize {
+        self.cues.iter().map(|cue| size_of_val(cue.values())).sum()
+    }
 }
 
 pub(crate) fn summarise(
@@ -64,7 +71,7 @@ fn centre(blocks: &[(&[Lanes], Lanes)]) -> (Vec<f32>, Matrix<f32>) {
             for (k, (mean, row)) in mean.iter_mut().zip(x.each_row_mut()).enumerate() {
                 let mut sum = Lanes::ZERO;
                 for (values, weights) in blocks {
-                    sum += values[k] * *weights;
+                    sum.add_product(values[k], *weights);
                 }
                 *mean = sum.sum();
                 for ((out, (values, _)), &root) in

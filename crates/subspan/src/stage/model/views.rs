@@ -8,6 +8,7 @@ use super::cameras::{BANKS, Optics};
 use super::subject::{Subject, finer};
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{median, spread_evenly};
+use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::parallel;
@@ -102,13 +103,22 @@ pub(crate) fn views(subjects: &[Subject], form: Form, may_relight: bool) -> Vec<
     all
 }
 
+/// How far apart the edge cues of an identity's samples usually are.
+struct Difference(f32);
+
+impl Cached for Difference {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+    }
+}
+
 /// Whether relit views would help this gallery, in colour.
 ///
 /// Relighting takes a difference between samples to be one of light. Where they differ in pose, it
 /// makes up colours that blur who is who. In grey there are none to lose, and it helps even then.
 pub(super) fn differ_only_in_light(catalog: Catalog<'_>) -> Result<bool> {
     let form = Form::new(16, 1);
-    let difference = |&index: &usize| {
+    let measure = |index: usize| {
         let identity = catalog.identity(index, COMPARED)?;
         let samples = identity.samples().iter().take(COMPARED);
         let subjects: Vec<Subject> = samples.map(|sample| Subject::upright(sample, form)).collect();
@@ -117,7 +127,12 @@ pub(super) fn differ_only_in_light(catalog: Catalog<'_>) -> Result<bool> {
         let squares = |value: &Lanes| {
             (0..LANES).map(|lane| (value.0[lane] - value.0[partners[lane]]).powi(2)).sum::<f32>()
         };
-        Ok((edges(&group.plain(form)).iter().map(squares).sum::<f32>() / LANES as f32).sqrt())
+        Ok(Difference(
+            (edges(&group.plain(form)).iter().map(squares).sum::<f32>() / LANES as f32).sqrt(),
+        ))
+    };
+    let difference = |&index: &usize| {
+        Ok(catalog.cache.get_or_build(catalog.on_identity(index), (), || measure(index))?.0)
     };
     let with_several =
         catalog.roster.cohort.iter().filter(|&&index| catalog.entry(index).samples > 1);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::scorer::Question;
 use super::sketch::{self, Sketch};
 use crate::algebra::lanes::LANES;
-use crate::algebra::narrow::unit_rows;
+use crate::algebra::panels::Packed;
 use crate::algebra::single::{normalise, product};
 use crate::algebra::{Matrix, eigen};
 use crate::cache::Cached;
@@ -20,7 +20,7 @@ use crate::parallel;
 use crate::search::{Cosines, Directions};
 use crate::stage::describe::cues::{Cue, EDGES, edges};
 use crate::stage::describe::form::{Form, carry};
-use crate::stage::describe::stack::{Stack, lanes_as_rows, rows_of};
+use crate::stage::describe::stack::{Stack, first_rows, rows_of};
 use crate::stage::model::index::{Index, candidates, sectors};
 use crate::stage::model::metric::Metric;
 
@@ -32,6 +32,8 @@ const DEPTH: usize = 128;
 pub(crate) struct FirstPass {
     form: Form,
     metric: Metric,
+    /// From whitened edges to the space that `metric` leads to.
+    axes: Packed,
     identities: Directions,
 }
 
@@ -48,32 +50,49 @@ impl FirstPass {
                 metric.apply(rows(surveyed.iter().map(|&i| &sketches[i])), surveyed.len());
             normalise(&mut white);
             let (_, axes) = eigen(&product(white.t(), white.view()).map(f64::from))?;
-            let metric = metric.along(&axes.truncated(DEPTH).map(|value| value as f32));
+            let axes =
+                product(spreading().view(), axes.truncated(DEPTH).map(|value| value as f32).view());
+            let metric = metric.along(&axes);
             let parts = parallel::map("preparing", sketches.chunks(8 * LANES), |sketches| {
                 Ok(Directions::new(metric.apply(rows(sketches.iter()), sketches.len())))
             })?;
             Ok(Self {
                 form,
                 metric,
+                axes: Packed::new(&axes),
                 identities: Directions::joined(parts).ok_or(Error::EmptyGallery)?,
             })
         })
     }
 
-    /// The candidates that are nearest to any picture of a stack, nearest first.
+    /// The candidates that are nearest to any of a range of the lanes of some stacks, nearest first.
+    /// So many are `left_out` as not wanted.
     pub fn nearest_to_any(
         &self,
-        stack: &Stack,
+        stacks: &[Stack],
+        lanes: std::ops::Range<usize>,
         count: usize,
-        is_wanted: impl Fn(&usize) -> bool,
+        (is_wanted, left_out): (impl Fn(&usize) -> bool, usize),
     ) -> Result<Vec<usize>> {
         /// Two lanes rarely agree on more.
         const FROM_EACH: usize = 3;
-        let stack = stack.grey().resampled(&carry(stack.form.side, self.form.side));
-        let rows = unit_rows(self.metric.apply(lanes_as_rows(&edges(&stack)), LANES));
+        let own = &stacks[lanes.start / LANES..lanes.end.div_ceil(LANES)];
+        let described = own
+            .iter()
+            .map(|stack| [edges(&stack.grey().resampled(&carry(stack.form.side, self.form.side)))]);
+        let first = lanes.start % LANES;
+        let [all] = first_rows(described, first + lanes.len());
+        let rows = self
+            .metric
+            .apply(Matrix::from_fn(lanes.len(), EDGES, |i, j| all[(first + i, j)]), lanes.len());
         let mut nearest = Vec::new();
-        self.identities.scan(&rows, |_, cosines| {
-            nearest.extend(cosines.nearest_of(FROM_EACH, &is_wanted));
+        self.identities.scan(rows, |_, cosines| {
+            nearest.extend(
+                cosines
+                    .nearest(FROM_EACH + left_out)
+                    .into_iter()
+                    .filter(|found| is_wanted(&found.index)),
+            );
             Ok::<_, Error>(())
         })?;
         nearest.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.index.cmp(&b.index)));
@@ -86,20 +105,29 @@ impl FirstPass {
             .collect())
     }
 
-    /// Passes each track's number and its cosines to `visit`.
+    /// Passes each track's number and its cosines to `visit`. `edges` has a track's mean whitened edges,
+    /// where they are known in this form already.
     pub fn scan(
         &self,
         tracks: &[Question<'_>],
+        edges: Vec<Option<Matrix<f32>>>,
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
-        let frames: Vec<&Frame> =
-            tracks.iter().flat_map(|track| track.frames).map(|cuts| &*cuts.all[0].frame).collect();
-        let frames = self.directions(&frames);
-        let (mut means, mut frames) =
-            (Matrix::zeros(tracks.len(), frames.cols()), frames.each_row());
-        for (mean, track) in means.each_row_mut().zip(tracks) {
-            for (votes, frame) in track.votes.iter().zip(frames.by_ref()) {
-                mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += votes * value);
+        let unknown = tracks.iter().zip(&edges).filter(|(_, edges)| edges.is_none());
+        let frames = Vec::from_iter(
+            unknown.flat_map(|(track, _)| track.frames).map(|cuts| &*cuts.all[0].frame),
+        );
+        let frames =
+            if frames.is_empty() { Matrix::zeros(0, DEPTH) } else { self.directions(&frames) };
+        let (mut means, mut frames) = (Matrix::zeros(tracks.len(), DEPTH), frames.each_row());
+        for ((mean, track), edges) in means.each_row_mut().zip(tracks).zip(edges) {
+            match edges {
+                Some(edges) => mean.copy_from_slice(self.axes.apply(&edges).values()),
+                None => {
+                    for (votes, frame) in track.votes.iter().zip(frames.by_ref()) {
+                        mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += votes * value);
+                    }
+                }
             }
         }
         self.scan_directions(means, visit)
@@ -119,8 +147,13 @@ impl FirstPass {
         rows: Matrix<f32>,
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.identities.scan(&unit_rows(rows), visit)
+        self.identities.scan(rows, visit)
     }
+}
+
+/// A Hadamard matrix, which turns the axes so that no entry is much larger than the others.
+fn spreading() -> Matrix<f32> {
+    Matrix::from_fn(DEPTH, DEPTH, |i, j| if (i & j).count_ones() % 2 == 0 { 1.0 } else { -1.0 })
 }
 
 fn rows<'a>(sketches: impl Iterator<Item = &'a Sketch>) -> Matrix<f32> {

@@ -5,22 +5,28 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::algebra::Matrix;
 use crate::algebra::lanes::Lanes;
-use crate::algebra::narrow::UnitRows;
+use crate::algebra::narrow::{UnitRows, mean_of, unit_rows};
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
 use crate::query::Choice;
-use crate::stage::describe::cues::CUES;
+use crate::stage::describe::cues::{CUES, Cue};
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
+use crate::stage::model::brief::Briefs;
 use crate::stage::model::index::Index;
 use crate::stage::model::proportions::Proportions;
 use crate::stage::model::subspaces::Scores;
 
 /// Pairs of a cut and a candidate that are worth handing to another thread.
 const PAIRS_A_STEP: usize = 2048;
+
+/// A track's frames are alike if the mean of their edges has this squared length. If not, so many of them stand for it.
+const ALIKE: f32 = 0.85;
+const ROWS_PROBED: usize = 4;
 
 /// One way of cutting a frame, and what is taken off its score.
 pub(crate) struct Cut<'a> {
@@ -36,6 +42,8 @@ pub(crate) struct Cuts<'a> {
     pub form: Form,
     /// The likeliest first.
     pub all: Vec<Cut<'a>>,
+    /// The candidates that the fit found best.
+    pub leads: Vec<usize>,
 }
 
 /// A query's frames, to be seen in no richer form than `limit`.
@@ -111,13 +119,44 @@ impl<'a> Scorer<'a> {
         })
     }
 
+    /// What each of some candidates promises one question, going by its [brief](Briefs).
+    pub fn promises(&self, question: usize, candidates: &[usize]) -> Result<Vec<f32>> {
+        let (group, rows, votes) = self.first_cuts(question);
+        let probe = (&group.standing_for(&rows, &votes)[..], group.rows[rows[0]].proportions);
+        Briefs::of(self.catalog, &group.index)?.promises(
+            self.catalog,
+            &group.index,
+            candidates,
+            probe,
+        )
+    }
+
+    /// The mean of a question's whitened edges, if most of its frames are in this form.
+    pub fn mean_edges(&self, question: usize, form: Form) -> Option<Matrix<f32>> {
+        let (group, rows, votes) = self.first_cuts(question);
+        (group.index.form == form).then(|| mean_of(&group.cues[Cue::Edges as usize], &rows, &votes))
+    }
+
+    /// The group that has most of a question's frames, the rows of their likeliest cuts, and their votes.
+    fn first_cuts(&self, question: usize) -> (&Group, Vec<usize>, Vec<f32>) {
+        let rows_in = |group: &Group| {
+            Vec::from_iter(
+                group.rows_of(question..question + 1).filter(|&row| group.rows[row].cut == 0),
+            )
+        };
+        let groups = self.groups.iter().map(|group| (group, rows_in(group)));
+        let (group, rows) =
+            groups.max_by_key(|(_, rows)| rows.len()).expect("a question has a frame");
+        let votes =
+            rows.iter().map(|&row| self.tables[question].votes[group.rows[row].frame]).collect();
+        (group, rows, votes)
+    }
+
     /// Adds `candidates` to the tables of a run of questions.
     pub fn score(&mut self, questions: Range<usize>, candidates: &[usize]) -> Result<()> {
         self.tables[questions.clone()].iter_mut().for_each(|table| table.make_room(candidates));
         for group in &self.groups {
-            let first_row =
-                |question: usize| group.rows.partition_point(|row| row.question < question);
-            let range = first_row(questions.start)..first_row(questions.end);
+            let range = group.rows_of(questions.clone());
             let rows = &group.rows[range.clone()];
             if rows.is_empty() {
                 continue;
@@ -145,6 +184,25 @@ impl<'a> Scorer<'a> {
 }
 
 impl Group {
+    fn rows_of(&self, questions: Range<usize>) -> Range<usize> {
+        let first = |question: usize| self.rows.partition_point(|row| row.question < question);
+        first(questions.start)..first(questions.end)
+    }
+
+    /// For each cue, a few rows that stand for some: their mean if they are alike, and else some of them.
+    fn standing_for(&self, rows: &[usize], votes: &[f32]) -> Vec<UnitRows> {
+        let means = Vec::from_iter(self.cues.iter().map(|cue| mean_of(cue, rows, votes)));
+        let agreement: f32 = means[0].values().iter().map(|value| value * value).sum();
+        if agreement >= ALIKE {
+            return means.into_iter().map(unit_rows).collect();
+        }
+        let count = rows.len().min(ROWS_PROBED);
+        let some = |cue: &UnitRows| {
+            UnitRows::from_fn(count, cue.cols(), |i, j| cue[(rows[i * rows.len() / count], j)])
+        };
+        self.cues.iter().map(some).collect()
+    }
+
     /// `candidates × rows` scores.
     fn score(
         &self,
@@ -154,10 +212,12 @@ impl Group {
     ) -> Result<Vec<Scores>> {
         let mut scores = vec![Scores::default(); candidates.len() * rows.len()];
         let mut scratch = vec![Lanes::ZERO; rows.len()];
-        for (model, out) in
-            self.index.models(catalog, candidates)?.iter().zip(scores.chunks_mut(rows.len()))
-        {
-            model.prefetch();
+        let models = self.index.models(catalog, candidates)?;
+        for (model, out) in models.iter().zip(scores.chunks_mut(rows.len())) {
+            // With more rows, the first ones bring it near for the rest.
+            if rows.len() <= 2 * ROWS_PROBED {
+                model.prefetch();
+            }
             model.score(&self.cues, rows.clone(), out, &mut scratch);
             for (out, row) in out.iter_mut().zip(&self.rows[rows.clone()]) {
                 let cost = if row.is_wiped && !model.has_mask { f32::INFINITY } else { row.cost };

@@ -1,5 +1,8 @@
-//! Scores a large gallery's identities in the order of the first pass, for as long as one could
-//! still win, or come close behind the winner.
+//! Scores a gallery in steps, each dearer than the last and for fewer candidates.
+//!
+//! 1. In a large gallery, the [first pass](super::first_pass) picks the candidates nearest to the query.
+//! 2. Their [briefs](crate::stage::model::brief) put them in order.
+//! 3. They are scored in full in that order, for as long as one could still win, or come close behind.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,29 +10,37 @@ use super::first_pass::FirstPass;
 use super::scorer::{Question, Scorer};
 use super::sketch;
 use crate::algebra::{mean, median};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, SCORED_IN_FULL};
 use crate::error::Result;
-use crate::query::Choice;
 use crate::search::{Cosines, Scored, best};
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
 use crate::stage::model::index::{candidates, sectors};
 
-/// The winner, its rivals, and enough more to tell what a cosine is worth.
-const SHORTEST: usize = 6;
-/// A query that nothing fits well would otherwise go through the whole gallery.
-const LONGEST: usize = crate::catalog::SCORED_IN_FULL;
-/// A candidate's score rarely exceeds what its cosine promises by this much.
-const MARGIN: f64 = 1.0;
-/// The search for the runner-up stops this far behind the winner, plus the margin. Stopping sooner
-/// misses it for one query in twenty, whose confidence is then too high.
-const CLEAR_GAP: f64 = 1.0;
-/// Of the identities that may be named, so many are scored, whatever their cosines.
-const CHOSEN: usize = 32;
+/// A gallery with no more candidates than this has them all scored in full.
+pub(crate) const FEWEST_CANDIDATES: usize = 128;
+/// The first pass hands on at least so many identities, and all whose cosine falls short of 1 by at most
+/// this share more than the nearest one's. At 0.2 it loses the winner for one query in a hundred.
+const NARROWEST: usize = 24;
+const REACH: f64 = 0.3;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
-/// light. The order then says little, and the margin widens at this rate.
+/// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
-const WIDENING: f64 = 50.0;
+const WIDENING: f64 = 2.0;
+/// Full scores differ by so many times as much as their promises do.
+const SLOPE: f64 = 1.25;
+/// A score rarely exceeds its promise by this much, or by so many of the deviations seen so far.
+const MARGIN: f64 = 0.45;
+const MARGIN_IN_DEVIATIONS: f64 = 3.5;
+/// The search for the runner-up stops this far behind the winner, plus the margin. Stopping sooner
+/// misses it more often, and the confidence is then too high.
+const CLEAR_GAP: f64 = 1.0;
+/// The identities that are always scored in full: the usual matches.
+const SHORTEST: usize = 5;
+/// A query that nothing fits well would otherwise go through the whole gallery.
+const LONGEST: usize = 512;
+/// Of the identities that may be named, so many are scored, whatever they promise.
+const CHOSEN: usize = 32;
 
 /// The form in which a question meets the first pass.
 pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
@@ -46,78 +57,154 @@ pub(crate) fn score(
     top: usize,
     scorer: &mut Scorer<'_>,
 ) -> Result<()> {
+    if catalog.len() <= SCORED_IN_FULL {
+        let mut numbered = questions.iter().enumerate();
+        return numbered.try_for_each(|(number, question)| {
+            List { catalog, number, question, cosines: None }.fill(scorer, top)
+        });
+    }
     let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
     for (number, question) in questions.iter().enumerate() {
         by_form.entry(first_pass_form(question)).or_default().push(number);
     }
     by_form.into_iter().try_for_each(|(form, numbers)| {
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
-        FirstPass::of(catalog, form)?.scan(&tracks, |track, cosines| {
-            descend(catalog, scorer, (numbers[track], tracks[track].choice), &cosines, top)
+        let edges = numbers.iter().map(|&number| scorer.mean_edges(number, form)).collect();
+        FirstPass::of(catalog, form)?.scan(&tracks, edges, |track, cosines| {
+            List {
+                catalog,
+                number: numbers[track],
+                question: &tracks[track],
+                cosines: Some(&cosines),
+            }
+            .fill(scorer, top)
         })
     })
 }
 
-fn descend(
-    catalog: Catalog<'_>,
-    scorer: &mut Scorer<'_>,
-    (question, choice): (usize, &Choice),
-    cosines: &Cosines<'_>,
-    top: usize,
-) -> Result<()> {
-    // Neighbouring sectors of one identity come close together, and only one of them counts.
-    let sectors = sectors(catalog);
-    let is_enrolled = |candidate: &usize| Some(candidate / sectors) != choice.without;
-    let add = |scorer: &mut Scorer<'_>, more: &[Scored]| {
-        let known: HashSet<usize> = scorer.tables[question].candidates.iter().copied().collect();
-        let new: Vec<usize> =
-            more.iter().map(|found| found.index).filter(|index| !known.contains(index)).collect();
-        scorer.score(question..question + 1, &new)
-    };
-    let (mut nearest, mut scored, mut wanted) = (Vec::new(), 0, SHORTEST * sectors);
-    while wanted > scored {
-        if nearest.len() <= wanted {
-            nearest = cosines.nearest_of(4 * wanted, is_enrolled);
-            wanted = wanted.min(nearest.len());
+/// One question's shortlist.
+struct List<'a> {
+    catalog: Catalog<'a>,
+    number: usize,
+    question: &'a Question<'a>,
+    /// Only in a large gallery.
+    cosines: Option<&'a Cosines<'a>>,
+}
+
+impl List<'_> {
+    fn fill(&self, scorer: &mut Scorer<'_>, top: usize) -> Result<()> {
+        let sectors = sectors(self.catalog);
+        let promising = self.by_promise(scorer, &self.nearest(self.breadth()))?;
+        // Neighbouring sectors of one identity come close together, and only one of them counts.
+        let (mut scored, mut wanted) = (0, holding(&promising, SHORTEST, sectors));
+        while wanted > scored {
+            self.add(scorer, promising[scored..wanted].iter().map(|found| found.index))?;
+            scored = wanted;
+            wanted = could_count(&scorer.tables[self.number], &promising, sectors)
+                .min(scored + scored / 2)
+                .min(LONGEST);
         }
-        let next: Vec<usize> = nearest[scored..wanted].iter().map(|found| found.index).collect();
-        scorer.score(question..question + 1, &next)?;
-        scored = wanted;
-        wanted = could_count(&scorer.tables[question], &nearest, sectors)
-            .min(scored + scored / 2)
-            .min(LONGEST);
+        self.add(scorer, self.question.frames.iter().flat_map(|cuts| &cuts.leads).copied())?;
+        let chosen = self
+            .question
+            .choice
+            .identities(self.catalog)
+            .map(|chosen| candidates(self.catalog, chosen));
+        let add_chosen = |scorer: &mut Scorer<'_>, chosen: &[usize], count: usize| {
+            let count = count.saturating_mul(sectors);
+            let nearest = match self.cosines {
+                Some(cosines) => cosines.nearest_among(count, chosen.iter().copied()),
+                None => self.by_promise(scorer, chosen)?,
+            };
+            self.add(scorer, nearest.iter().take(count).map(|found| found.index))
+        };
+        chosen.iter().try_for_each(|chosen| add_chosen(scorer, chosen, CHOSEN))?;
+        // Further matches are no rivals, so that asking for more changes neither the first nor the confidence.
+        scorer.tables[self.number].judged = scorer.tables[self.number].candidates.len();
+        match chosen {
+            Some(chosen) => add_chosen(scorer, &chosen, top),
+            None if top <= SHORTEST => Ok(()),
+            None if top.saturating_mul(sectors) <= promising.len() => self.add(
+                scorer,
+                promising[..holding(&promising, top, sectors)].iter().map(|found| found.index),
+            ),
+            None => self.add(scorer, self.nearest(top.saturating_mul(sectors)).into_iter()),
+        }
     }
-    let chosen = choice.identities(catalog).map(|chosen| candidates(catalog, chosen));
-    if let Some(chosen) = &chosen {
-        add(scorer, &cosines.nearest_among(CHOSEN * sectors, chosen.iter().copied()))?;
+
+    /// How many candidates the first pass hands on.
+    fn breadth(&self) -> usize {
+        let Some(cosines) = self.cosines else { return 0 };
+        let nearest = f64::from(cosines.greatest());
+        let floor =
+            1.0 - (1.0 - nearest) * (1.0 + REACH + WIDENING * (FAMILIAR - nearest).max(0.0));
+        cosines
+            .reaching(floor as f32)
+            .len()
+            .clamp(NARROWEST * sectors(self.catalog).min(2), LONGEST)
     }
-    // Further matches are no rivals, so that asking for more changes neither the first nor the confidence.
-    scorer.tables[question].judged = scorer.tables[question].candidates.len();
-    let top = top.saturating_mul(sectors);
-    match chosen {
-        Some(chosen) => add(scorer, &cosines.nearest_among(top, chosen.into_iter())),
-        None if top > scored => add(scorer, &cosines.nearest_of(top, is_enrolled)),
-        None => Ok(()),
+
+    /// So many candidates from the first pass, or all if there is none.
+    fn nearest(&self, count: usize) -> Vec<usize> {
+        let sectors = sectors(self.catalog);
+        let is_admitted = |candidate: &usize| self.admits(*candidate);
+        match self.cosines {
+            Some(cosines) => {
+                let left_out = self.question.choice.without.map_or(0, |_| sectors);
+                let nearest = cosines.nearest(count.saturating_add(left_out));
+                nearest.iter().map(|found| found.index).filter(is_admitted).collect()
+            }
+            None => (0..self.catalog.len() * sectors).filter(is_admitted).collect(),
+        }
+    }
+
+    fn admits(&self, candidate: usize) -> bool {
+        let identity = candidate / sectors(self.catalog);
+        Some(identity) != self.question.choice.without
+            && self.question.limit.is_filled_by(self.catalog.entry(identity).shape)
+    }
+
+    fn by_promise(&self, scorer: &Scorer<'_>, candidates: &[usize]) -> Result<Vec<Scored>> {
+        let promises = scorer.promises(self.number, candidates)?;
+        let scaled = promises.into_iter().map(|promise| SLOPE * f64::from(promise));
+        Ok(best(candidates.iter().copied().zip(scaled), candidates.len()))
+    }
+
+    /// Scores those of some candidates that have not been.
+    fn add(&self, scorer: &mut Scorer<'_>, candidates: impl Iterator<Item = usize>) -> Result<()> {
+        let candidates = candidates.filter(|&candidate| self.admits(candidate));
+        let mut known: HashSet<usize> =
+            scorer.tables[self.number].candidates.iter().copied().collect();
+        let new = Vec::from_iter(candidates.filter(|&candidate| known.insert(candidate)));
+        if new.is_empty() { Ok(()) } else { scorer.score(self.number..self.number + 1, &new) }
     }
 }
 
-/// How many of the candidates have a chance, going by those that the table has scored.
+/// How many of the first candidates it takes to have so many identities.
+fn holding(candidates: &[Scored], identities: usize, sectors: usize) -> usize {
+    let mut seen = HashSet::new();
+    let is_one_more =
+        |found: &Scored| seen.insert(found.index / sectors) && seen.len() == identities;
+    candidates.iter().position(is_one_more).map_or(candidates.len(), |last| last + 1)
+}
+
+/// How many of the candidates have a chance, going by the first ones, which the table has scored.
 ///
-/// A full score is about `−log(1 − cosine)` plus a constant that depends on the query.
+/// A full score is about its promise plus a constant that depends on the query.
 fn could_count(table: &ScoreTable, candidates: &[Scored], sectors: usize) -> usize {
-    let promise = |candidate: &Scored| -(1.0 - candidate.score).max(1e-3).ln();
     let votes: f32 = table.votes.iter().sum();
     let by_identity = table.scores.chunks_exact(table.forms.len());
     let scores: Vec<f64> = by_identity
         .map(|frames| (table.weighed(frames.iter().map(total)) / votes).into())
         .collect();
-    let constant =
-        mean(scores.iter().zip(candidates).map(|(score, candidate)| score - promise(candidate)));
+    let excesses =
+        || scores.iter().zip(candidates).map(|(score, candidate)| score - candidate.score);
+    let constant = mean(excesses());
+    let deviation = mean(excesses().map(|excess| (excess - constant).powi(2))).sqrt();
     let leaders = best(scores.iter().copied().enumerate(), sectors + 1);
     let identity = |leader: &Scored| candidates[leader.index].index / sectors;
     let runner_up = leaders.iter().find(|other| identity(other) != identity(&leaders[0]));
     let rival = runner_up.map_or(f64::MIN, |found| found.score).max(leaders[0].score - CLEAR_GAP);
-    let margin = MARGIN + WIDENING * (FAMILIAR - candidates[0].score).max(0.0);
-    let floor = (leaders[0].score - margin).min(rival - MARGIN);
-    candidates.partition_point(|candidate| promise(candidate) + constant > floor)
+    let floor = rival - MARGIN.max(MARGIN_IN_DEVIATIONS * deviation);
+    candidates.partition_point(|candidate| candidate.score + constant > floor)
 }
