@@ -6,6 +6,7 @@
 mod file;
 mod header;
 mod read;
+mod scrub;
 mod write;
 
 use std::path::Path;
@@ -130,11 +131,9 @@ impl Store for SqliteStore {
         Ok(Box::new(Transaction::new(connection.into(), header, role)))
     }
 
-    /// `secure_delete` clears freed pages, but copies of a row can outlive a page split.
     fn compact(&mut self) -> Result<()> {
-        let vacuum =
-            self.file.open(false).and_then(|connection| Ok(connection.execute_batch("VACUUM")?));
-        vacuum.map_err(|error| {
+        let erased = self.file.open(false).and_then(|connection| scrub::erase_traces(&connection));
+        erased.map_err(|error| {
             GalleryFault::NotCompacted(error.to_string().replace("; nothing was changed", ""))
                 .into()
         })
