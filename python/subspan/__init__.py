@@ -13,6 +13,7 @@ from . import _native, morphing
 from ._answers import Answer, Match
 from ._calibration import Calibrated, Calibration
 from ._care import Doubt, Doubts, Groups, Sample, group
+from ._enrolling import Enrolled
 from ._errors import (
     FileError,
     GalleryError,
@@ -25,7 +26,7 @@ from ._errors import (
 )
 from ._experiments import Comparison, Evaluation, compare, evaluate
 from ._finds import Finds, Found
-from ._gallery import Enrolled, Entry, Gallery
+from ._gallery import Entry, Gallery
 from ._report import Report
 from ._scale import Alignment, hallucinate, kernel_matrix, similarity_matrix
 from ._subspace import Subspace, fit_subspace, principal_angles

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from . import _native
 from ._errors import SubspanError
+from ._handle import Handle
 from ._report import Report
 
 
@@ -51,7 +52,7 @@ class Answer:
     angle: float | None = None
     best_frame: int | None = None
     _evidence: _native.Evidence | None = field(default=None, compare=False)
-    _gallery: _native.Gallery | None = field(default=None, compare=False)
+    _gallery: Handle | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, with the keys of the command's JSON."""
@@ -78,13 +79,14 @@ class Answer:
         if self._gallery is None or self._evidence is None:
             return None
         try:
-            return Report(self._gallery.report("Answer", [self._evidence]), 300)._repr_html_()
+            page = self._gallery.native.report("Answer", [self._evidence])
+            return Report(page, 300)._repr_html_()
         except SubspanError:
-            # A match has since been removed or renamed; the notebook then shows the text.
+            # The gallery is closed, or a match is gone; the notebook then shows the text.
             return None
 
 
-def answer_of(native: tuple[Any, ...], gallery: _native.Gallery) -> Answer:
+def answer_of(native: tuple[Any, ...], gallery: Handle) -> Answer:
     """An answer from the fields that the native module gives."""
     verdict, details = native
     answer = Answer(*verdict, *details)

@@ -9,6 +9,7 @@ from . import _native
 from ._images import Images, Path, items, name_of
 from ._keywords import SETTINGS_AND_READING, SettingsAndReading, split
 from ._report import Report
+from ._signatures import spelt_out
 
 
 class Sample(NamedTuple):
@@ -76,6 +77,7 @@ class Groups(list[list[int]]):
         return self.report._repr_html_()
 
 
+@spelt_out
 def group(
     things: Path | Iterable[Images], *, each: bool = False, **how: Unpack[SettingsAndReading]
 ) -> Groups:

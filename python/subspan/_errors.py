@@ -37,7 +37,10 @@ class MissingFileError(FileError, FileNotFoundError):
 
 
 class GalleryError(FileError):
-    """A gallery file is damaged, locked, read-only, too new or no gallery. It is unchanged."""
+    """A gallery is closed, or its file is damaged, locked, read-only, too new or no gallery.
+
+    The file is unchanged.
+    """
 
 
 class GalleryExistsError(GalleryError, FileExistsError):

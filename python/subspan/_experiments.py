@@ -12,9 +12,18 @@ from ._errors import InputError
 from ._gallery import Gallery
 from ._groups import Data, native_data
 from ._images import Images, Path, items
-from ._keywords import SETTINGS_AND_READING, Kernel, Method, SettingsAndReading, split
+from ._keywords import (
+    SETTINGS_AND_READING,
+    Kernel,
+    Method,
+    Reading,
+    SettingsAndReading,
+    reading,
+    split,
+)
 from ._report import Report
 from ._scale import matrix
+from ._signatures import spelt_out
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ class Comparison:
         return self.report._repr_html_()
 
 
+@spelt_out
 def compare(
     a: Images,
     b: Images,
@@ -50,7 +60,7 @@ def compare(
     kernel: Kernel | None = None,
     rank: int | None = None,
     center: bool = False,
-    projection: ArrayLike | None = None,
+    projection: "ArrayLike | None" = None,
     **how: Unpack[SettingsAndReading],
 ) -> Comparison:
     """Compares two sets of images or two `Subspace`s, in either order, with no gallery.
@@ -60,8 +70,8 @@ def compare(
     """
     options = {"method": method, "kernel": kernel, "rank": rank, "center": center}
     groups = [("the first set", items(a, how)), ("the second set", items(b, how))]
-    settings, reading = split(how, SETTINGS_AND_READING)
-    arguments = options, reading, settings
+    settings, reader = split(how, SETTINGS_AND_READING)
+    arguments = options, reader, settings
     found, page = _native.compare(groups, arguments, matrix(projection))
     similarities = {each["method"]: each["similarity"] for each in found}
     return Comparison(**found[0], similarities=similarities, report=Report(page))
@@ -99,6 +109,7 @@ class Evaluation:
         return self.report._repr_html_()
 
 
+@spelt_out
 def evaluate(
     data: Data | Gallery,
     *,
@@ -115,7 +126,13 @@ def evaluate(
     rank: int | None = None,
     center: bool | None = None,
     false_accept: float | None = None,
-    **how: Unpack[SettingsAndReading],
+    detail: int | None = None,
+    background: str | None = None,
+    cut_out: bool | None = None,
+    turn: str | float | None = None,
+    trim: bool | None = None,
+    either_polarity: bool | None = None,
+    **how: Unpack[Reading],
 ) -> Evaluation:
     """Measures the methods on your pictures, as `subspan evaluate` does, with its defaults.
 
@@ -127,6 +144,8 @@ def evaluate(
         noise: standard deviations in grey levels of 255.
         frames: pictures in one query.
         camera: "rough" adds a real camera's faults to the queries, and "loose" a detector's too.
+        detail, background, cut_out, turn, trim, either_polarity: as for `Gallery`. If `data` is a
+            gallery, None keeps its own.
     """
     plan = {
         "experiment": experiment,
@@ -142,8 +161,15 @@ def evaluate(
         "center": center,
         "false_accept": false_accept,
     }
-    settings, reading = split(how, SETTINGS_AND_READING)
-    arguments = plan, reading, settings
+    settings = {
+        "detail": detail,
+        "background": background,
+        "cut_out": cut_out,
+        "turn": turn,
+        "trim": trim,
+        "either_polarity": either_polarity,
+    }
+    arguments = plan, reading(how), settings
     asked = None if queries is None else native_data(queries, how)
     if isinstance(data, str | os.PathLike) and _is_gallery(data):
         data = Gallery.open(data)

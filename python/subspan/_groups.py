@@ -1,8 +1,9 @@
 """Labelled images, as the native module takes them."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from ._errors import InputError
 from ._images import Images, Item, Path, items
@@ -10,6 +11,11 @@ from ._keywords import Reading
 
 Labelled: TypeAlias = Mapping[str, Images] | Iterable[tuple[str, Images]]
 Data: TypeAlias = Path | Iterable[Path] | Mapping[str, Images]
+T = TypeVar("T")
+
+# Arrays are converted and borrowed this many groups at a time, so that a generator's need not
+# all be held.
+_BATCH = 512
 
 
 def labelled(identities: Labelled, how: Reading) -> Iterator[tuple[str, list[Item]]]:
@@ -37,3 +43,8 @@ def native_data(data: Data, how: Reading) -> tuple[tuple[str, list[str]] | None,
     )
     are_folders = all(os.path.isdir(path) for path in paths)
     return ("identity per folder" if are_folders else "identities in manifests", paths), []
+
+
+def batches(groups: Iterator[T]) -> Iterator[list[T]]:
+    while batch := list(itertools.islice(groups, _BATCH)):
+        yield batch

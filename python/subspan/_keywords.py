@@ -1,90 +1,111 @@
-"""The keyword arguments that many calls share."""
+"""The keyword arguments that many calls share, each with its type, default and help.
+
+A keyword that is left out is not passed on, so the library's own default applies.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypedDict, cast
+from typing import Annotated, Any, Literal, TypedDict
 
 from ._errors import InputError
+from ._signatures import Keyword
 
 Method = Literal["auto", "hallucinate", "naive", "msm", "morphing"]
 CrossScale = Literal["hallucinate", "naive", "msm"]
 Kernel = Literal["bilinear", "bicubic", "lanczos", "area", "opencv-linear", "opencv-cubic"]
+Channels = Literal["rgb", "bgr"]
 Layout = Literal["hw", "hwc", "chw", "nhw", "nhwc", "nchw"]
 Order = Literal["c", "f", "C", "F"]
 
 
-class Arrays(TypedDict, total=False):
-    """How arrays are read.
+class Reading(TypedDict, total=False):
+    """How arrays and files are read."""
 
-    channels: "rgb" (the default), or "bgr" for arrays from OpenCV.
-    layout: the axes of arrays, where their shape leaves doubt; "n" counts frames.
-    """
-
-    channels: Literal["rgb", "bgr"]
-    layout: Layout | None
-
-
-class Reading(Arrays, total=False):
-    """How files are read.
-
-    exclude: globs of files and folders to pass over.
-    keep_all: keep files that are nearly black, or out of place among the others.
-    nested: folders inside an identity's folder are its tracks.
-    columns: a table's headers by role, such as {"label": "Part"}.
-    origin: whether a table counts frames and pixels from 0 or 1; by default, as its kind does.
-    shape, order: the image shape and pixel order ("c" or "f") of a (pixels, rank) .npy basis.
-    on_error: "raise" (the default) changes nothing; "warn" goes on without the bad file.
-    """
-
-    exclude: str | Sequence[str]
-    keep_all: bool
-    nested: bool
-    columns: Mapping[str, str]
-    origin: Literal[0, 1] | None
-    shape: Sequence[int] | None
-    order: Order | None
-    on_error: Literal["raise", "warn"]
+    channels: Annotated[
+        Channels, Keyword("rgb", 'the order of colours in arrays; "bgr" for OpenCV.')
+    ]
+    layout: Annotated[
+        Layout | None,
+        Keyword(None, 'the axes of arrays, where their shape leaves doubt; "n" counts frames.'),
+    ]
+    exclude: Annotated[str | Sequence[str], Keyword((), "globs of files and folders to pass over.")]
+    keep_all: Annotated[
+        bool, Keyword(False, "keep files that are nearly black, or out of place among the others.")
+    ]
+    nested: Annotated[bool, Keyword(False, "folders inside an identity's folder are its tracks.")]
+    columns: Annotated[
+        Mapping[str, str] | None,
+        Keyword(None, 'the headers of a table by role, such as {"label": "Part"}.'),
+    ]
+    origin: Annotated[
+        Literal[0, 1] | None,
+        Keyword(None, "what a table counts frames and pixels from; None is as its kind does."),
+    ]
+    shape: Annotated[
+        Sequence[int] | None, Keyword(None, "the image shape of a (pixels, rank) .npy basis.")
+    ]
+    order: Annotated[
+        Order | None,
+        Keyword(None, 'the pixel order of such a basis: "c" for NumPy, "f" for MATLAB.'),
+    ]
+    on_error: Annotated[
+        Literal["raise", "warn"],
+        Keyword("raise", '"raise" changes nothing; "warn" goes on without the bad file.'),
+    ]
 
 
 class Calibrating(Reading, total=False):
-    """How queries are compared, and read.
+    """How queries are compared, and read."""
 
-    method: "auto" (the default), "hallucinate", "naive", "msm" or "morphing".
-    false_accept: the share of strangers that may be given a name; 0.05, unless one was saved.
-    slack: how far a crop may be off, as a share of its side; 0 takes crops as they are.
-    exhaustive: score every identity in full, even in a large gallery.
-    kernel, rank, center: for the papers' methods, as on the command line.
-    """
-
-    method: Method
-    false_accept: float | None
-    slack: float | None
-    exhaustive: bool
-    kernel: Kernel
-    rank: int | None
-    center: bool
+    method: Annotated[
+        Method, Keyword("auto", "how to compare; the others are the papers' methods.")
+    ]
+    false_accept: Annotated[
+        float | None,
+        Keyword(None, "the share of strangers that may be named; None is the saved rate, or 0.05."),
+    ]
+    slack: Annotated[
+        float | None,
+        Keyword(None, "how far a crop may be off, as a share of its side; None is 0.15."),
+    ]
+    exhaustive: Annotated[
+        bool, Keyword(False, "score every identity in full, even in a large gallery.")
+    ]
+    kernel: Annotated[
+        Kernel, Keyword("bicubic", "for the papers' methods, how the small images were shrunk.")
+    ]
+    rank: Annotated[
+        int | None,
+        Keyword(None, "for the papers' methods, the most directions; None is 6, or a whole basis."),
+    ]
+    center: Annotated[
+        bool, Keyword(False, "for the papers' methods, subtract each set's mean before fitting.")
+    ]
 
 
 class Asking(Calibrating, total=False):
-    """The same, and what an answer holds.
+    """The same, and what an answer holds."""
 
-    top: how many matches to give.
-    among: the label, or labels, that may be named. The others still count as rivals.
-    """
-
-    top: int
-    among: str | Iterable[str] | None
+    top: Annotated[int, Keyword(5, "how many matches to give.")]
+    among: Annotated[
+        str | Iterable[str] | None,
+        Keyword(
+            None, "the labels that may be named; None is all. The others still count as rivals."
+        ),
+    ]
 
 
 class Finding(Reading, total=False):
-    """How whole pictures are searched, and read.
+    """How whole pictures are searched, and read."""
 
-    sizes: the things' long side in pixels, as (least, most) or one number; by default from 10 to
-        the whole picture.
-    false_finds: how many wrong finds a picture may have, on average; 0.1 by default.
-    """
-
-    sizes: tuple[int, int] | int | str | None
-    false_finds: float
+    sizes: Annotated[
+        tuple[int, int] | int | str | None,
+        Keyword(
+            None, "the things' long side in pixels, as (least, most) or one number; None is 10 up."
+        ),
+    ]
+    false_finds: Annotated[
+        float, Keyword(0.1, "how many wrong finds a picture may have, on average.")
+    ]
 
 
 _READING = Reading.__optional_keys__
@@ -101,7 +122,7 @@ def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, 
         "exclude": [exclude] if isinstance(exclude, str) else exclude,
         "keep_all": keywords.get("keep_all", False),
         "nested": keywords.get("nested", False),
-        "columns": list(keywords.get("columns", {}).items()),
+        "columns": list((keywords.get("columns") or {}).items()),
         "origin": keywords.get("origin"),
         "shape": keywords.get("shape"),
         "order": keywords.get("order"),
@@ -110,30 +131,33 @@ def reading(keywords: Reading, allowed: frozenset[str] = _READING) -> dict[str, 
     }
 
 
-def check_arrays(keywords: Arrays) -> None:
-    """Checks keywords that may only be about arrays."""
-    if keywords:
-        reading(cast(Reading, keywords), Arrays.__optional_keys__)
-
-
 class Settings(TypedDict, total=False):
-    """How a gallery reads pictures. They are fixed when it is created.
+    """How a gallery reads pictures. They are fixed when it is created."""
 
-    detail: the most pixels kept along each axis.
-    background: what shows through transparency: "white", "black" or "#rrggbb"; with "auto",
-        anything may.
-    cut_out: make a plain backdrop transparent, and cut each enrolled picture to its thing.
-    turn: how far things may be turned: "any", "quarters", or degrees either way.
-    trim: remove a flat border around the content.
-    either_polarity: let light on dark match dark on light.
-    """
-
-    detail: int | None
-    background: str
-    cut_out: bool
-    turn: str | float | None
-    trim: bool
-    either_polarity: bool
+    detail: Annotated[
+        int | None,
+        Keyword(None, "the most pixels kept along each axis; None is 64, or all in `compare`."),
+    ]
+    background: Annotated[
+        str,
+        Keyword(
+            "auto",
+            'what shows through transparency: "white", "black", "#rrggbb", or "auto" for any.',
+        ),
+    ]
+    cut_out: Annotated[
+        bool,
+        Keyword(False, "make a plain backdrop transparent, and cut each picture to its thing."),
+    ]
+    turn: Annotated[
+        str | float | None,
+        Keyword(
+            None,
+            'how far things may be turned: "any", "quarters", or degrees; None is 15 either way.',
+        ),
+    ]
+    trim: Annotated[bool, Keyword(False, "remove a flat border around the content.")]
+    either_polarity: Annotated[bool, Keyword(False, "let light on dark match dark on light.")]
 
 
 class SettingsAndReading(Settings, Reading, total=False):

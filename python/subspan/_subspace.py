@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _native
 from ._images import Basis, Images, Item, floats, items
 from ._keywords import Order, Reading, reading
+from ._signatures import spelt_out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +70,7 @@ class Subspace(Basis):
         return f"<subspan.Subspace of rank {self.rank}, shape {self.basis.shape[1:]}{fitted}>"
 
 
+@spelt_out
 def fit_subspace(
     images: Images, rank: int = 6, center: bool = True, **how: Unpack[Reading]
 ) -> Subspace:

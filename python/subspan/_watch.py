@@ -5,16 +5,17 @@ import pathlib
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeVar, Unpack
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._answers import Answer, answer_of
-from ._errors import InputError
+from ._errors import GalleryError, InputError
+from ._handle import CLOSED, Handle
 from ._images import Images, floats, items
-from ._keywords import Arrays, Reading, check_arrays
+from ._keywords import Channels, Layout, Reading, reading
 
 Track = TypeVar("Track", bound=Hashable)
 
@@ -57,22 +58,34 @@ class Event:
 class Watch:
     """Names and counts a tracker's tracks, frame by frame. `Gallery.watch` makes one.
 
-    A frame costs the same however long its tracks are. The gallery may change meanwhile.
+    A frame costs the same however long its tracks are. The gallery may change meanwhile. Once
+    it is closed, only `counts`, `unknown` and `events` remain.
 
     Attributes:
         events: what the last call to `update` or `finish` brought about.
     """
 
-    def __init__(self, native: _native.Watch, gallery: _native.Gallery, how: Reading) -> None:
-        self._native, self._gallery, self._how = native, gallery, how
+    def __init__(self, native: _native.Watch, gallery: Handle, how: Reading) -> None:
+        # Its counts take the native watch's place when the gallery is closed.
+        self._state: _native.Watch | dict[str, Any] = native
+        self._gallery = gallery
+        self._how = how
         # A tracker's ids may be anything, and the native watch takes numbers.
         self._numbers: OrderedDict[Hashable, int] = OrderedDict()
         self._tracks: dict[int, Hashable] = {}
         self._fresh_numbers = itertools.count()
         self.events: list[Event] = []
+        gallery.watches.add(self)
+        if gallery.is_closed:  # by another thread, just now
+            self._close()
 
     def update(
-        self, picture: Images, boxes: Mapping[Track, ArrayLike], **how: Unpack[Arrays]
+        self,
+        picture: Images,
+        boxes: "Mapping[Track, ArrayLike]",
+        *,
+        channels: Channels | None = None,
+        layout: Layout | None = None,
     ) -> dict[Track, Answer]:
         """Takes the next frame, and says what each track seems to be so far.
 
@@ -81,12 +94,18 @@ class Watch:
         Args:
             picture: the whole frame, as an array or a PIL image.
             boxes: each track's (x, y, width, height). One that has left the picture is ignored.
+            channels, layout: for this frame, in place of those given to `Gallery.watch`.
         """
-        check_arrays(how)
+        how = self._how
+        if channels is not None:
+            how = {**how, "channels": channels}
+            reading({"channels": channels})
+        if layout is not None:
+            how = {**how, "layout": layout}
         if not isinstance(boxes, Mapping):
             raise InputError(f"boxes are a {type(boxes).__name__}, but must be {{track: box}}")
         numbered = [(self._number(track), _box(box)) for track, box in boxes.items()]
-        found, events = self._native.update(("", items(picture, {**self._how, **how})), numbered)
+        found, events = self._native.update(("", items(picture, how)), numbered)
         self._set_events(events or [])
         while len(self._numbers) > _TRACKS_REMEMBERED + len(boxes):
             del self._tracks[self._numbers.popitem(last=False)[1]]
@@ -103,12 +122,25 @@ class Watch:
     @property
     def counts(self) -> Counter[str]:
         """How many things have been given each label, with the open tracks as they now stand."""
-        return Counter(self._native.counts()["counts"])
+        return Counter(self._counts()["counts"])
 
     @property
     def unknown(self) -> int:
         """How many things have been given none."""
-        return int(self._native.counts()["unknown"])
+        return int(self._counts()["unknown"])
+
+    @property
+    def _native(self) -> _native.Watch:
+        if isinstance(state := self._state, dict):
+            raise GalleryError(CLOSED)
+        return state
+
+    def _counts(self) -> dict[str, Any]:
+        state = self._state
+        return state if isinstance(state, dict) else state.counts()
+
+    def _close(self) -> None:
+        self._state = self._counts()
 
     def _number(self, track: Hashable) -> int:
         if track not in self._numbers:

@@ -16,15 +16,18 @@ except ImportError as error:
     raise ImportError('subspan.distributed needs Dask: pip install "subspan[dask]"') from error
 
 from ._answers import Answer
+from ._enrolling import Enrolled
 from ._errors import InputError, Messages, holding_messages
 from ._finds import Finds
-from ._gallery import Enrolled, Gallery
+from ._gallery import Gallery
 from ._images import Images
 from ._keywords import Asking, Finding, Reading
+from ._signatures import spelt_out
 
 T = TypeVar("T")
 
 
+@spelt_out
 def enroll_many(
     client: Client,
     gallery: Gallery,
@@ -45,6 +48,7 @@ def enroll_many(
     return gallery.merge(*shards)
 
 
+@spelt_out
 def identify_many(
     client: Client,
     gallery: Gallery,
@@ -57,6 +61,7 @@ def identify_many(
     return _spread(client, gallery, Gallery.identify_many, _parts(queries, batch_size), how)
 
 
+@spelt_out
 def find_many(
     client: Client,
     gallery: Gallery,

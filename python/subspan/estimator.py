@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,7 +21,7 @@ from ._answers import Answer
 from ._errors import InputError
 from ._gallery import Gallery
 from ._images import Images
-from ._keywords import Asking, Kernel, Layout, Method
+from ._keywords import Asking, Channels, Kernel, Layout, Method
 
 # Shorter rows cannot be flattened images, as those are at least 5 by 5.
 _SMALLEST_IMAGE = 25
@@ -59,7 +59,7 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         trim: bool = False,
         either_polarity: bool = False,
         image_shape: tuple[int, ...] | None = None,
-        channels: Literal["rgb", "bgr"] = "rgb",
+        channels: Channels = "rgb",
         layout: Layout | None = None,
     ) -> None:
         self.method = method

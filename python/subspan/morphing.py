@@ -14,11 +14,13 @@ from . import _native
 from ._errors import InputError
 from ._images import Images, floats, items
 from ._keywords import Reading, reading
+from ._signatures import spelt_out
 from ._subspace import exact_stack
 
 Vector = NDArray[np.float64]
 
 
+@spelt_out
 def essential_vector(image: Images, **how: Unpack[Reading]) -> Vector:
     """An (h, w) image's singular values over sqrt(h * w): (min(h, w),). Colour becomes grey."""
     found, options = items(image, how), reading(how)
