@@ -1,9 +1,14 @@
 """A drawn conveyor for the other belt examples: photographs of parts, and a video of them passing.
 
+`python belt_scene.py DIR` writes `photos/`, `belt.mp4` and a tracker's `tracks.txt` there.
 Needs `pip install opencv-python-headless`.
 """
 
+import itertools
+import math
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -23,6 +28,7 @@ COLOURS = {
 }
 ENROLLED = ["bracket", "tee", "wedge"]
 PASSING = ["tee", "bracket", "wedge", "clip", "tee", "bracket", "tee"]
+FURTHEST_STEP = 15
 
 
 def draw(
@@ -66,5 +72,40 @@ class Blobs:
         return [(x, y, w, h) for x, y, w, h, area in blobs[1:].tolist() if 40 < area < 4000]
 
 
+class Tracker:
+    """The simplest of trackers: a blob takes over the track that was nearby in the last frame."""
+
+    def __init__(self) -> None:
+        self.blobs = Blobs()
+        self.new_ids = itertools.count(1)
+        self.tracks: dict[int, tuple[int, int, int, int]] = {}
+
+    def step(self, frame: MatLike) -> dict[int, tuple[int, int, int, int]]:
+        """Each track's (x, y, width, height) in the next frame."""
+        before, self.tracks = self.tracks, {}
+        for box in self.blobs.boxes(frame):
+            near = (at for at, old in before.items() if math.dist(old[:2], box[:2]) < FURTHEST_STEP)
+            self.tracks[next(near, None) or next(self.new_ids)] = box
+        return self.tracks
+
+
+def write(folder: Path) -> None:
+    for part in ENROLLED:
+        (folder / "photos" / part).mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(folder / "photos" / part / "1.png"), photograph(part))
+    film = cv2.VideoWriter(
+        str(folder / "belt.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (320, 120)
+    )
+    tracker, rows = Tracker(), []
+    for number, frame in enumerate(video(), 1):
+        film.write(frame)
+        for track, (x, y, w, h) in tracker.step(frame).items():
+            # MOTChallenge's rows count frames and pixels from 1.
+            rows.append(f"{number},{track},{x + 1},{y + 1},{w},{h}\n")
+    film.release()
+    (folder / "tracks.txt").write_text("".join(rows))
+    print(f"Wrote photos/, belt.mp4 and tracks.txt in {folder}")
+
+
 if __name__ == "__main__":
-    print(f"{sum(1 for _ in video())} frames of {', '.join(PASSING)}")
+    write(Path(sys.argv[1] if len(sys.argv) > 1 else "belt"))
