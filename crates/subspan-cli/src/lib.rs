@@ -18,11 +18,6 @@ use subspan::Supervisor;
 use crate::cli::Cli;
 use crate::terminal::Terminal;
 
-/// Building models makes and frees many aligned buffers, which the system's allocator is slow at. The
-/// Python package gets this one too.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const DONE: u8 = 0;
 const INPUT_FAILED: u8 = 1;
 const WRONG_USAGE: u8 = 2;

@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 use crate::frame::Region;
 use crate::shape::Size;
 
+/// A box this many pixels from the edge touches it. Trackers clip their boxes a pixel short, or count
+/// pixels from 1.
+const AT_EDGE: f64 = 1.5;
 /// A box is held against those of so many frames before it.
 const REMEMBERED: usize = 4;
 /// A box at the edge whose area changes by more than this share a frame is crossing it.
@@ -33,7 +36,7 @@ impl EdgeWatch {
         let area = region.common_area(Region::of(size));
         // A box that reaches from edge to edge is a crop, and crosses neither.
         let touches = |start: f64, length: f64, side: usize| {
-            (start < 0.5) != (start + length > side as f64 - 0.5)
+            (start < AT_EDGE) != (start + length > side as f64 - AT_EDGE)
         };
         let is_at_edge = touches(region.left, region.width, size.width)
             || touches(region.top, region.height, size.height);

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::options::Options;
 use crate::parallel;
-use crate::query::{Choice, Query};
+use crate::query::Query;
 use crate::stage::describe::form::Form;
 use crate::stage::describe::sharpness::effective_form;
 use crate::stage::fit::{Fitted, Fitter, Request};
@@ -85,7 +85,7 @@ fn rank_by_shape(
         forms.0.keys().flat_map(|a| forms.0.keys().map(|b| a.shared(*b))).collect();
     let frames: Vec<_> = queries
         .iter()
-        .flat_map(|query| query.frames().iter().map(|frame| (frame, &query.choice)))
+        .flat_map(|query| query.frames().iter().map(|frame| (frame, *query)))
         .collect();
     let (cuts, poses): (Vec<_>, Vec<_>) = fit(catalog, &frames, &forms, options)?
         .into_iter()
@@ -114,7 +114,7 @@ fn richest(frames: &[Cuts<'_>]) -> Form {
 /// has chosen.
 fn fit<'f>(
     catalog: Catalog<'_>,
-    frames: &[(&'f Frame, &Choice)],
+    frames: &[(&'f Frame, &Query)],
     forms: &Forms,
     options: &Options,
 ) -> Result<Vec<Fitted<'f>>> {
@@ -123,10 +123,10 @@ fn fit<'f>(
     let as_given = parallel::map("preparing", frames.chunks(4 * FRAMES_A_BATCH), |frames| {
         Ok(frames
             .iter()
-            .map(|(frame, choice)| {
+            .map(|(frame, query)| {
                 Fitted::as_given(
                     frame,
-                    if choice.is_glance {
+                    if query.choice.is_glance {
                         GLANCE.shared(Form::of(frame.shape()))
                     } else {
                         effective_form(frame)
@@ -141,14 +141,15 @@ fn fit<'f>(
         return Ok(fitted);
     }
     let mut by_form: BTreeMap<Form, Vec<(&mut Fitted<'f>, Request<'f, '_>)>> = BTreeMap::new();
-    for (fitted, &(frame, choice)) in
+    for (fitted, &(frame, query)) in
         fitted.iter_mut().zip(frames).filter(|(given, _)| !given.cuts.form.is_stroke)
     {
-        let form = fitted.cuts.form;
+        let (form, choice) = (fitted.cuts.form, &query.choice);
+        let is_thorough = query.frames().len() == 1 && choice.memo.is_none() && !choice.is_glance;
         by_form
             .entry(form.shared(usual))
             .or_default()
-            .push((fitted, Request { frame, form, choice }));
+            .push((fitted, Request { frame, form, choice, is_thorough }));
     }
     for (form, mut frames) in by_form {
         let fitter = Fitter::new(catalog, form, options.slack, options.exhaustive)?;

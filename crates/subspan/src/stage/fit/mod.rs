@@ -3,10 +3,12 @@
 //! 1. The frame is cut as given, and a little to either side along each axis of pose: a [`star`].
 //! 2. Edges alone pick a few candidates. Each is scored in full, and its scores point to its best pose.
 //! 3. Further stars are cut at the best poses of the leading candidates, for as long as those move.
+//! 4. If an answer rests on one frame and is still a close call, scattered poses are tried as well.
+
 //!
-//! The frame is then cut at the best pose of each of the leading candidates. Every identity is scored
-//! on all those cuts and on the frame as it was given, and keeps its best. With one cut for all, the
-//! identity that chose it would lead by more than it deserves, and strangers would be named.
+//! The frame is then cut at the best poses of the leading candidates, and every identity keeps its best
+//! score over those cuts and the frame as given. With one cut for all, the identity that chose it would
+//! lead by more than it deserves, and strangers would be named.
 
 mod memo;
 mod patch;
@@ -21,8 +23,8 @@ pub(crate) use memo::FitMemo;
 use patch::Patch;
 pub(crate) use pose::Pose;
 use pose::Prior;
-use search::{FIRST_STAR, Found, Round, Search};
-use star::{POSES, Star, cost};
+use search::{FIRST_STAR, Found, Round, Search, Trial};
+use star::{POSES, cost};
 
 use super::describe::corners::{CORNERS, wiped};
 use super::describe::cues::Cue;
@@ -45,10 +47,10 @@ use crate::shape::Size;
 
 /// Candidates whose edges are scored on the first star, and those of them that are then scored in
 /// full. With 12 and 6, a third of a point more is wrong.
+
 const NEAREST: usize = 20;
 const SCREENED: usize = 8;
-/// Most frames need one or two.
-const MOST_STARS: usize = 4;
+
 /// The edges' share of a whole score.
 const SHARE_OF_EDGES: f32 = 0.3;
 /// What it costs to ignore a corner. Less names strangers that differ from an identity only there.
@@ -89,6 +91,8 @@ pub(crate) struct Request<'f, 'c> {
     /// The richest form that it can fill.
     pub form: Form,
     pub choice: &'c Choice,
+    /// Whether the answer rests on this frame alone, so that a close call is worth more poses.
+    pub is_thorough: bool,
 }
 
 impl<'a> Fitter<'a> {
@@ -109,38 +113,29 @@ impl<'a> Fitter<'a> {
             Search::new(request, Patch::new(request.frame, self.index.form), prior)
         };
         let mut searches = Vec::from_iter(requests.iter().copied().map(start));
-        for number in 0..MOST_STARS {
-            let open = Vec::from_iter(searches.iter_mut().filter(|search| search.star.is_some()));
+        loop {
+            let open = Vec::from_iter(searches.iter_mut().filter(|search| search.next.is_some()));
             if open.is_empty() {
-                break;
+                return Ok(searches.into_iter().map(|search| self.fitted(search)).collect());
             }
-            let round = self.round(&open, number == 0);
+            let round = self.round(&open);
             for (place, search) in open.into_iter().enumerate() {
-                let models = if number == 0 {
-                    self.screen(&round, place, search.request.choice.without)?
-                } else {
-                    Vec::new()
-                };
-                search.advance(&round, place, models);
+                if matches!(search.next, Some(Trial::Star(_, None))) {
+                    search.follow(self.screen(&round, place, search.request.choice.without)?);
+                }
+                search.advance(&round, place);
             }
         }
-        Ok(searches.into_iter().map(|search| self.fitted(search)).collect())
     }
 
-    /// The first star's centre is the frame itself, which no resampling has softened.
-    fn round(&self, searches: &[&mut Search<'_, '_>], is_first: bool) -> Round {
+    fn round(&self, searches: &[&mut Search<'_, '_>]) -> Round {
         let (form, count) = (self.index.form, searches.len() * POSES);
         let mut stacks = vec![Stack::zeros(form); count.div_ceil(LANES)];
         let steps = searches.iter().flat_map(|search| {
-            search.star.into_iter().flat_map(Star::steps).map(move |step| (search, step))
+            search.next.into_iter().flat_map(Trial::steps).map(move |step| (search, step))
         });
         for (row, (search, step)) in steps.enumerate() {
-            let (stack, lane) = (&mut stacks[row / LANES], row % LANES);
-            if is_first && row % POSES == 0 {
-                stack.set_lane(lane, &form.frame(search.request.frame));
-            } else {
-                search.patch.cut_into(&search.prior.pose(step), stack, lane);
-            }
+            search.patch.cut_into(&search.prior.pose(step), &mut stacks[row / LANES], row % LANES);
         }
         let stacks = Vec::from_iter(stacks.into_iter().map(Stack::levelled));
         Round { cues: self.index.describe_stacks(&stacks, count), stacks }
@@ -148,7 +143,7 @@ impl<'a> Fitter<'a> {
 
     fn fitted<'f>(&self, search: Search<'f, '_>) -> Fitted<'f> {
         let Search {
-            request: Request { frame, form: richest, choice },
+            request: Request { frame, form: richest, choice, .. },
             mut patch,
             prior,
             found,
@@ -214,12 +209,7 @@ impl<'a> Fitter<'a> {
                 let scores = round.scores(&everyone.models[candidate], place, 1);
                 (
                     candidate,
-                    f64::from(
-                        FIRST_STAR
-                            .peak(&scores, SHARE_OF_EDGES)
-                            .score
-                            .max(scores[0] / SHARE_OF_EDGES),
-                    ),
+                    FIRST_STAR.peak(&scores.map(|score| score / SHARE_OF_EDGES)).score.into(),
                 )
             };
             candidates = best(candidates.iter().map(promise), SCREENED)

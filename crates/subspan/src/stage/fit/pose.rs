@@ -11,6 +11,9 @@ const SHIFT: f32 = 0.06;
 const SIZE: f32 = 0.12;
 const STRETCH: f32 = 0.04;
 const TILT: f32 = 6.0;
+/// The stretch goes no further than so many deviations. With more, the fit cuts the accent off a letter
+/// and finds the plain letter in what is left.
+const MOST_STRETCH: f32 = 1.5;
 /// A box in its scene is also off by about this many pixels, which is much for a tiny one. Less loses
 /// road signs whose box is a pixel off; more loses those whose box is exact.
 const BOX_ROUNDING: f32 = 0.6;
@@ -76,11 +79,14 @@ impl Prior {
     pub fn pose(&self, step: Step) -> Pose {
         let [across, down, size, stretch, tilt] =
             std::array::from_fn(|axis| step[axis] * self.deviations[axis]);
+        let most = MOST_STRETCH * self.deviations[3];
+        let stretch = stretch.clamp(-most, most);
+
         Pose { shift: [across, down], log_sides: [size + stretch, size - stretch], tilt }
     }
 
     /// The likeliest step.
-    pub fn usual() -> Step {
+    pub const fn usual() -> Step {
         [0.0, 0.0, USUAL_SIZE / SIZE, 0.0, 0.0]
     }
 

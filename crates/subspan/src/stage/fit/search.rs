@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Request;
 use super::patch::Patch;
 use super::pose::{Prior, Step};
-use super::star::{POSES, Peak, Star};
+use super::star::{POSES, Peak, Star, scattered};
 use crate::algebra::lanes::Lanes;
 use crate::algebra::narrow::UnitRows;
 use crate::stage::describe::cues::CUES;
@@ -14,16 +14,28 @@ use crate::stage::model::proportions::Proportions;
 use crate::stage::model::subspaces::{Model, Scores};
 
 /// The first star reaches about as far as a detector usually errs. Later ones refine.
-pub(super) const FIRST_STAR: Star = Star { centre: [0.0; _], reach: 1.2 };
+pub(super) const FIRST_STAR: Star = Star { centre: Prior::usual(), reach: 1.2 };
 const LATER_REACH: f32 = 0.7;
 /// So many candidates are followed, while they are within this much of the leader.
 const FOLLOWED: usize = 4;
 const CLOSE: f32 = 1.0;
 /// One that is within this much gets a star of its own. With stars for the leader alone, a right identity
 /// that starts badly placed stays behind.
-const WORTH_A_STAR: f32 = 0.6;
+const WORTH_A_STAR: f32 = 0.3;
 /// A pose that is no further than this from a star's centre, in deviations of the prior, needs no other.
-const STILL: f32 = 1.2;
+/// The errors of a track's frames even out, so each is placed more roughly than a lone frame.
+const STILL_IN_A_TRACK: f32 = 1.2;
+const STILL_ALONE: f32 = 0.6;
+/// Most frames need one or two.
+const MOST_STARS: usize = 4;
+/// A lone frame whose two best candidates are closer than this is a close call. It gets scattered poses,
+/// which find peaks that lie off the stars' axes.
+const UNDECIDED: f32 = 0.6;
+/// The first scatterings cover the prior, and the rest close in on the leader.
+const WIDE_SCATTERINGS: usize = 2;
+const MOST_SCATTERINGS: usize = 5;
+const WIDE_REACH: f32 = 1.4;
+const NEAR_REACH: f32 = 0.8;
 /// The share of each cue's score that steers the search. The pixel cue is also pleased by poses that
 /// merely enlarge, and so blur.
 const STEERING: [f32; CUES] = [1.0, 0.5, 1.0, 1.0];
@@ -33,13 +45,31 @@ pub(super) struct Search<'f, 'c> {
     pub request: Request<'f, 'c>,
     pub patch: Patch,
     pub prior: Prior,
-    /// The star to cut next, unless the search is over.
-    pub star: Option<Star>,
+    /// The poses to cut next, unless the search is over.
+    pub next: Option<Trial>,
+    /// Best first.
     leads: Vec<Lead>,
-    /// The centres of the stars so far, and the lead that the last was cut for.
+    /// The centres of the stars so far.
     visited: Vec<Step>,
-    followed: usize,
+    scatterings: usize,
     pub found: Found,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Trial {
+    /// With the candidate that it is cut for, if any.
+    Star(Star, Option<usize>),
+    /// With its number among the frame's scatterings.
+    Scattered(usize, Star),
+}
+
+impl Trial {
+    pub fn steps(self) -> [Step; POSES] {
+        match self {
+            Self::Star(star, _) => star.steps(),
+            Self::Scattered(number, centre) => scattered(number, centre),
+        }
+    }
 }
 
 /// What a search has found.
@@ -61,9 +91,15 @@ pub(super) struct Round {
 struct Lead {
     candidate: usize,
     model: Arc<Model>,
-    /// What it scores on the frame as given, and the most that any star has promised.
-    as_given: f32,
-    peak: Peak,
+    /// The best pose that it has been scored at, and the best that a star has promised it.
+    seen: Peak,
+    promised: Peak,
+}
+
+impl Lead {
+    fn best(&self) -> Peak {
+        self.seen.better(self.promised)
+    }
 }
 
 impl<'f, 'c> Search<'f, 'c> {
@@ -74,56 +110,105 @@ impl<'f, 'c> Search<'f, 'c> {
             request,
             patch,
             prior,
-            star: known.is_none().then_some(FIRST_STAR),
+            next: known.is_none().then_some(Trial::Star(FIRST_STAR, None)),
             leads: Vec::new(),
             visited: Vec::new(),
-            followed: 0,
+            scatterings: 0,
             found: known.unwrap_or_default(),
         }
     }
 
-    /// Takes its star's scores. `new` are the candidates to follow from now on.
-    pub fn advance(&mut self, round: &Round, place: usize, new: Vec<(usize, Arc<Model>)>) {
-        let Some(star) = self.star.take() else { return };
+    pub fn follow(&mut self, candidates: Vec<(usize, Arc<Model>)>) {
+        let nowhere = Peak { step: Step::default(), score: f32::MIN };
+        let lead = |(candidate, model)| Lead { candidate, model, seen: nowhere, promised: nowhere };
+        self.leads.extend(candidates.into_iter().map(lead));
+    }
+
+    /// Scores the poses that were cut, and chooses the next.
+    pub fn advance(&mut self, round: &Round, place: usize) {
+        let Some(trial) = self.next.take() else { return };
         let proportions = Proportions::of_frame(self.request.frame.native_size(), false);
-        let scores = |model: &Model| {
-            let likely = model.proportions.score(proportions);
-            round.scores(model, place, CUES).map(|score| score + likely)
-        };
-        for (rank, lead) in self.leads.iter_mut().enumerate() {
-            let peak = star.peak(&scores(&lead.model), 1.0);
-            // The star was cut where this lead was promised its best, so it knows better than that promise.
-            if rank == self.followed || peak.score > lead.peak.score {
-                lead.peak = peak;
+        let is_for_all = !matches!(trial, Trial::Star(_, Some(_)));
+        let (count, steps) =
+            (if is_for_all { self.leads.len() } else { self.close() }, trial.steps());
+        for lead in &mut self.leads[..count] {
+            let likely = lead.model.proportions.score(proportions);
+            let scores = round.scores(&lead.model, place, CUES).map(|score| score + likely);
+            lead.seen = lead.seen.better(Peak::among(&steps, &scores));
+            if let Trial::Star(star, owner) = trial {
+                // A star that was cut on a promise knows better than that promise.
+                let peak = star.peak(&scores);
+                lead.promised =
+                    if owner == Some(lead.candidate) { peak } else { lead.promised.better(peak) };
             }
         }
-        self.leads.extend(new.into_iter().map(|(candidate, model)| {
-            let scores = scores(&model);
-            Lead { candidate, model, as_given: scores[0], peak: star.peak(&scores, 1.0) }
-        }));
-        let best_of = |lead: &Lead| lead.peak.score.max(lead.as_given);
-        self.leads.sort_by(|a, b| best_of(b).total_cmp(&best_of(a)));
-        let top = best_of(&self.leads[0]);
-        self.leads.truncate(FOLLOWED);
-        self.leads.retain(|lead| best_of(lead) >= top - CLOSE);
-        let moved = self.leads.iter().filter(|lead| lead.peak.score > lead.as_given);
-        self.found = Found {
-            steps: moved.map(|lead| lead.peak.step).collect(),
-            leads: self.leads.iter().map(|lead| lead.candidate).collect(),
-        };
-        self.visited.push(star.centre);
-        let is_new = |step: Step| {
-            self.visited.iter().all(|old| {
-                step.iter().zip(old).map(|(a, b)| (a - b).powi(2)).sum::<f32>() > STILL * STILL
-            })
-        };
-        let is_worth_a_star = |lead: &Lead| {
-            lead.peak.score > lead.as_given.max(top - WORTH_A_STAR) && is_new(lead.peak.step)
-        };
-        if let Some(rank) = self.leads.iter().position(is_worth_a_star) {
-            self.followed = rank;
-            self.star = Some(Star { centre: self.leads[rank].peak.step, reach: LATER_REACH });
+        if let Trial::Star(star, _) = trial {
+            self.visited.push(star.centre);
         }
+        self.leads.sort_by(|a, b| b.best().score.total_cmp(&a.best().score));
+        self.next = self.next_trial();
+        if self.next.is_none() {
+            self.found = self.conclusion();
+        }
+    }
+
+    /// How many of the leads are still in the running.
+    fn close(&self) -> usize {
+        let top = self.leads[0].best().score;
+        self.leads.iter().take(FOLLOWED).take_while(|lead| lead.best().score >= top - CLOSE).count()
+    }
+
+    fn next_trial(&mut self) -> Option<Trial> {
+        self.next_star().or_else(|| self.next_scattering())
+    }
+
+    /// A star for the best contender whose promise has not been checked.
+    fn next_star(&self) -> Option<Trial> {
+        // A scattering may find a new peak, which is worth one more.
+        if self.visited.len() >= MOST_STARS + self.scatterings.min(1) {
+            return None;
+        }
+        let still = if self.request.is_thorough { STILL_ALONE } else { STILL_IN_A_TRACK };
+        let is_new = |step: Step| {
+            let squares =
+                |old: &Step| step.iter().zip(old).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
+            self.visited.iter().all(|old| squares(old) > still * still)
+        };
+        let top = self.leads[0].best().score;
+        let lead = self.leads[..self.close()]
+            .iter()
+            .find(|lead| lead.best().score > top - WORTH_A_STAR && is_new(lead.best().step))?;
+        Some(Trial::Star(
+            Star { centre: lead.best().step, reach: LATER_REACH },
+            Some(lead.candidate),
+        ))
+    }
+
+    fn next_scattering(&mut self) -> Option<Trial> {
+        let (leader, second) = (self.leads[0].best(), self.leads.get(1)?.best());
+        let is_close_call = self.request.is_thorough && second.score > leader.score - UNDECIDED;
+        if !is_close_call || self.scatterings == MOST_SCATTERINGS {
+            return None;
+        }
+        let around = if self.scatterings < WIDE_SCATTERINGS {
+            Star { centre: Prior::usual(), reach: WIDE_REACH }
+        } else {
+            Star { centre: leader.step, reach: NEAR_REACH }
+        };
+        self.scatterings += 1;
+        Some(Trial::Scattered(self.scatterings - 1, around))
+    }
+
+    /// A promise may be wrong, so each lead is cut at the best pose that it was really scored at.
+    fn conclusion(&self) -> Found {
+        let leads = &self.leads[..self.close()];
+        let mut steps = Vec::new();
+        for lead in leads {
+            if !steps.contains(&lead.seen.step) {
+                steps.push(lead.seen.step);
+            }
+        }
+        Found { steps, leads: leads.iter().map(|lead| lead.candidate).collect() }
     }
 }
 

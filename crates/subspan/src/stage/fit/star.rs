@@ -1,11 +1,14 @@
-//! A pose and its neighbours on either side along each axis, and the peak that their scores point to.
+//! Sets of poses to try. A star is a pose and its neighbours on either side along each axis.
 //!
-//! Along each axis the three scores give a parabola. A model tolerates small errors of pose, so taking
-//! the axes one at a time is close enough.
+//! Along each axis its three scores give a parabola, and so point to a peak. A model tolerates small
+//! errors of pose, so taking the axes one at a time is close enough.
+
+use std::f32::consts::TAU;
 
 use super::pose::{AXES, Prior, Step};
+use crate::algebra::spread_evenly;
 
-/// The centre, then each axis down and up.
+/// In a star: the centre, then each axis down and up.
 pub(super) const POSES: usize = 1 + 2 * AXES;
 
 /// What a pose costs for each squared deviation of the prior.
@@ -17,6 +20,8 @@ const COST_OF_MOVING: f32 = 0.15;
 /// much, and is trusted up to so many times the star's reach. At 1 or 2, half a point more is wrong.
 const LEAST_BEND: f32 = 0.07;
 const FURTHEST: f32 = 1.3;
+/// The share of a neighbour's gain that is taken to add to the other axes' gains.
+const ADDITIVE: f32 = 0.7;
 
 #[derive(Clone, Copy)]
 pub(super) struct Star {
@@ -32,13 +37,29 @@ pub(super) struct Peak {
     pub score: f32,
 }
 
-/// It is nothing for the frame as given.
-pub(super) fn cost(step: Step) -> f32 {
-    if step == Step::default() {
-        0.0
-    } else {
-        COST_OF_MOVING + COST_OF_DISTANCE * Prior::distance(step)
+impl Peak {
+    /// The best of some poses, which have these scores.
+    pub fn among(steps: &[Step; POSES], scores: &[f32; POSES]) -> Self {
+        let poses =
+            steps.iter().zip(scores).map(|(&step, score)| Self { step, score: score - cost(step) });
+        poses.reduce(Self::better).expect("there are poses")
     }
+
+    pub fn better(self, other: Self) -> Self {
+        if other.score > self.score { other } else { self }
+    }
+}
+
+pub(super) fn cost(step: Step) -> f32 {
+    COST_OF_MOVING + COST_OF_DISTANCE * Prior::distance(step)
+}
+
+/// Poses spread within a star's reach, but off along all axes at once. Each `number` gives others.
+pub(super) fn scattered(number: usize, Star { centre, reach }: Star) -> [Step; POSES] {
+    std::array::from_fn(|pose| {
+        let uniform = |axis: usize| spread_evenly(1 + number * POSES + pose, axis) as f32;
+        std::array::from_fn(|axis| centre[axis] + reach * (TAU * uniform(axis)).sin())
+    })
 }
 
 impl Star {
@@ -51,21 +72,29 @@ impl Star {
         steps
     }
 
-    /// The best pose that some `scores` of its poses promise. `share` is how much of a whole score they are.
-    pub fn peak(self, scores: &[f32; POSES], share: f32) -> Peak {
-        let Self { centre, reach } = self;
-
-        let (mut step, mut gains) = (centre, [0.0; AXES]);
+    /// The best pose that some `scores` of its poses promise.
+    pub fn peak(self, scores: &[f32; POSES]) -> Peak {
+        let Self { centre: mut step, reach } = self;
+        let mut score = scores[0];
         for (axis, &[down, up]) in scores[1..].as_chunks().0.iter().enumerate() {
-            let slope = (up - down) / (2.0 * reach * share);
-            let bend = ((2.0 * scores[0] - up - down) / (reach * reach * share)).max(LEAST_BEND);
-            let pull = 2.0 * COST_OF_DISTANCE * (Prior::usual()[axis] - centre[axis]);
-            let along = ((slope + pull) / (bend + 2.0 * COST_OF_DISTANCE))
+            let slope = (up - down) / (2.0 * reach);
+            let bend = ((2.0 * scores[0] - up - down) / (reach * reach)).max(LEAST_BEND);
+            let pull = 2.0 * COST_OF_DISTANCE * (Prior::usual()[axis] - step[axis]);
+            let top = ((slope + pull) / (bend + 2.0 * COST_OF_DISTANCE))
                 .clamp(-FURTHEST * reach, FURTHEST * reach);
+            // A score that rises on both sides has no peak between them, so the neighbours compete too.
+            let moves = [
+                (top, slope * top - bend * top * top / 2.0),
+                (-reach, ADDITIVE * (down - scores[0])),
+                (reach, ADDITIVE * (up - scores[0])),
+            ];
+            let net =
+                |(along, gain): &(f32, f32)| gain + pull * along - COST_OF_DISTANCE * along * along;
+            let (along, gain) =
+                moves.into_iter().max_by(|a, b| net(a).total_cmp(&net(b))).unwrap_or_default();
             step[axis] += along;
-            gains[axis] = slope * along - bend * along * along / 2.0;
+            score += gain;
         }
-        let score = scores[0] / share + gains.iter().sum::<f32>() - cost(step);
-        Peak { step, score }
+        Peak { step, score: score - cost(step) }
     }
 }

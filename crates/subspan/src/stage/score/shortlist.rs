@@ -26,7 +26,7 @@ const REACH: f64 = 0.3;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
 /// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
-const WIDENING: f64 = 2.0;
+const WIDENING: f64 = 50.0;
 /// Full scores differ by so many times as much as their promises do.
 const SLOPE: f64 = 1.25;
 /// A score rarely exceeds its promise by this much, or by so many of the deviations seen so far.

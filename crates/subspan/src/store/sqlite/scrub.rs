@@ -86,7 +86,7 @@ mod tests {
         let path = folder.path().join("file");
         let connection = Connection::open(&path).unwrap();
         let label = |number: u32| {
-            format!("{}{number:05}", ["gone", "kept", "kept", "kept"][number as usize % 4])
+            format!("{}{number:05}", ["gone", "kept"][usize::from(!number.is_multiple_of(7))])
         };
         connection.execute_batch("PRAGMA secure_delete = ON; CREATE TABLE t (key, label, pixels, PRIMARY KEY (key, label)) WITHOUT ROWID; BEGIN").unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
