@@ -157,10 +157,11 @@ def test_looking_again_and_again_names_no_more_strangers(gallery):
     assert ever <= 3
 
 
-def test_a_thing_is_not_judged_while_it_enters(gallery):
+@pytest.mark.parametrize("left", [0, 1])
+def test_a_thing_is_not_judged_while_it_enters(gallery, left):
     watch, wide = gallery.watch(), np.pad(shown(1, 0), [(0, 0), (0, 40), (0, 0)], mode="edge")
     for seen in range(2, SIDE, 2):
-        answer = watch.update(wide[:, 24 - seen :], {1: (0, 8, seen, SIDE)})[1]
+        answer = watch.update(wide[:, 24 - seen :], {1: (left, 8, seen, SIDE)})[1]
         assert (answer.matches, watch.unknown) == ([], 0)
     assert watch.update(wide[:, 6:], {1: (2, 8, SIDE, SIDE)})[1].matches[0].label == "t1"
 

@@ -34,6 +34,17 @@ impl Gallery {
     /// and the pictures that are framed unlike the rest, in that order.
     ///
     /// Of more than 512 identities, only the 512 that are nearest to another are tried as twins.
+    ///
+    /// ```
+    /// # use subspan::{Gallery, Options};
+    /// # let [ring, cross] = include!("../../examples/shapes/drawn.rs");
+    /// let mut gallery = Gallery::new();
+    /// gallery.enroll("ring", &[ring(48), ring(40), ring(32)])?;
+    /// gallery.enroll("cross", &[cross(48), cross(40), cross(32), ring(36)])?;
+    /// let doubt = &gallery.audit()?[0];
+    /// assert_eq!((doubt.label.as_str(), doubt.other.as_deref()), ("cross", Some("ring")));
+    /// # Ok::<(), subspan::Error>(())
+    /// ```
     pub fn audit(&self) -> Result<Vec<Doubt>> {
         let mut doubts = self.read(doubts)?;
         doubts.sort_by(|a, b| {

@@ -237,6 +237,14 @@ pub struct Picture<'a> {
 
 impl<'a> Picture<'a> {
     /// Wraps `height × width × channels` values, on any brightness scale.
+    ///
+    /// ```
+    /// use subspan::{Channels, Picture, Size};
+    ///
+    /// let pixels = vec![0u8; 8 * 8];
+    /// assert!(Picture::new(Size::new(8, 8), Channels::Grey, pixels.clone()).is_ok());
+    /// assert!(Picture::new(Size::new(8, 8), Channels::Rgb, pixels).is_err());
+    /// ```
     pub fn new(size: Size, channels: Channels, values: impl Into<Values<'a>>) -> Result<Self> {
         size.check()?;
         let mut values = values.into();

@@ -116,6 +116,19 @@ impl Answer {
 
 impl Gallery {
     /// Says what some pictures of one thing show.
+    ///
+    /// ```
+    /// # use subspan::{Gallery, Options};
+    /// # let [ring, cross] = include!("../../examples/shapes/drawn.rs");
+    /// # let mut gallery = Gallery::new();
+    /// # gallery.enroll("ring", &[ring(48)])?;
+    /// # gallery.enroll("cross", &[cross(48)])?;
+    /// let answer = gallery.identify(&[cross(10), cross(12)], &Options::default())?;
+    /// // The label is `None` if the thing is unknown or ambiguous. The matches are always there.
+    /// assert_eq!(answer.label.as_deref(), Some("cross"));
+    /// assert_eq!(answer.matches[1].label, "ring");
+    /// # Ok::<(), subspan::Error>(())
+    /// ```
     pub fn identify(&self, pictures: &[Picture<'_>], options: &Options) -> Result<Answer> {
         if pictures.is_empty() {
             return Err(Error::NoPictures);
@@ -131,6 +144,20 @@ impl Gallery {
     /// Answers each query as it would be answered alone, only faster.
     ///
     /// A fault of the gallery or the options fails the call; a fault of one query fails only its answer.
+    ///
+    /// ```
+    /// # use subspan::{Gallery, Options};
+    /// # let [ring, cross] = include!("../../examples/shapes/drawn.rs");
+    /// # let mut gallery = Gallery::new();
+    /// # gallery.enroll("ring", &[ring(48)])?;
+    /// # gallery.enroll("cross", &[cross(48)])?;
+    /// let queries = [gallery.query(&[ring(12)]), gallery.query(&[cross(12)])];
+    /// let answers = gallery.identify_many(&queries, &Options::default())?;
+    /// for (answer, label) in answers.into_iter().zip(["ring", "cross"]) {
+    ///     assert_eq!(answer?.label.as_deref(), Some(label));
+    /// }
+    /// # Ok::<(), subspan::Error>(())
+    /// ```
     pub fn identify_many(
         &self,
         queries: &[Query],

@@ -70,6 +70,16 @@ impl fmt::Display for SharedPictures {
 
 impl Gallery {
     /// Adds pictures to an identity, which is created if it is new. Blank pictures are left out.
+    ///
+    /// ```
+    /// # use subspan::{Gallery, Options};
+    /// # let [ring, cross] = include!("../../examples/shapes/drawn.rs");
+    /// let mut gallery = Gallery::new();
+    /// gallery.enroll("ring", &[ring(48)])?;
+    /// gallery.enroll("ring", &[ring(20)])?; // a second picture of the same identity
+    /// assert_eq!((gallery.count()?, gallery.samples()?.len()), (1, 2));
+    /// # Ok::<(), subspan::Error>(())
+    /// ```
     pub fn enroll(&mut self, label: &str, pictures: &[Picture<'_>]) -> Result<Enrolled> {
         let read = parallel::map("reading", pictures, |picture| {
             let frame = self.settings.read(picture, Purpose::Sample);

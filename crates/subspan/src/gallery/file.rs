@@ -19,6 +19,17 @@ impl Gallery {
     }
 
     /// Creates an empty gallery file. An existing file is never replaced.
+    ///
+    /// ```
+    /// # use subspan::{Gallery, Options};
+    /// # let [ring, cross] = include!("../../examples/shapes/drawn.rs");
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("shapes.subspan");
+    /// let mut gallery = Gallery::create(&path, subspan::Settings::default())?;
+    /// gallery.enroll("ring", &[ring(48)])?; // each change is in the file when its call returns
+    /// assert_eq!(Gallery::open(&path)?.list()?[0].label, "ring");
+    /// # Ok::<(), subspan::Error>(())
+    /// ```
     pub fn create(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         Self::with_settings(settings)?.save(path)
     }
