@@ -13,8 +13,8 @@ use crate::stage::decide::calibration::Calibration;
 /// Gallery-wide statistics come from this many identities, so that adding one rarely changes them.
 pub(crate) const COHORT: usize = 128;
 
-/// A gallery with more identities is searched through a shortlist.
-pub(crate) const SCORED_IN_FULL: usize = 512;
+/// With more identities than this, a first pass picks the candidates, and its sketches are stored.
+pub(crate) const LARGE_GALLERY: usize = 512;
 
 /// One unchanging state of a gallery's contents.
 pub(crate) trait Records: Sync {

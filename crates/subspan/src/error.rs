@@ -193,7 +193,7 @@ pub enum GalleryFault {
     #[error("the gallery could not be read or written ({0}); nothing was changed")]
     Storage(String),
     #[error(
-        "the identities were removed, but traces may stay in the file, as it could not be compacted ({0})"
+        "they were removed, but traces may stay in the file, as its unused space could not be cleared ({0})"
     )]
     NotCompacted(String),
     #[error(

@@ -10,7 +10,7 @@ use super::survey::{Note, Survey};
 use super::trial::Trial;
 use super::{Doubt, DoubtKind, Place, framing};
 use crate::algebra::median;
-use crate::catalog::{Catalog, SCORED_IN_FULL};
+use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
 
 /// The side at which pictures are asked about. 24 finds no more, in twice the time.
@@ -147,7 +147,7 @@ pub(super) fn doubts(
     while rest.peek().is_some() {
         let (mut identities, mut places) = (everyone.clone(), Vec::new());
         let has_room = |identities: &BTreeSet<usize>| {
-            !everyone.is_empty() || identities.len() + RIVALS < SCORED_IN_FULL
+            !everyone.is_empty() || identities.len() + RIVALS < LARGE_GALLERY
         };
         while let Some(Suspect { place, rivals, .. }) = rest.next_if(|_| has_room(&identities)) {
             identities.extend(rivals.into_iter().chain([place.identity]));

@@ -5,7 +5,7 @@ use super::copies::Print;
 use super::framing::Layout;
 use crate::algebra::Matrix;
 use crate::algebra::single::normalise;
-use crate::catalog::{Catalog, SCORED_IN_FULL};
+use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
@@ -47,7 +47,7 @@ pub(super) struct Survey {
 impl Survey {
     pub fn of(catalog: Catalog<'_>) -> Result<Self> {
         let pictures: usize = catalog.roster.entries.iter().map(|entry| entry.samples).sum();
-        let is_large = catalog.len() > SCORED_IN_FULL || pictures > PICTURES_ASKED;
+        let is_large = catalog.len() > LARGE_GALLERY || pictures > PICTURES_ASKED;
         let first_pass =
             is_large.then(|| FirstPass::of(catalog, sketch::form_for(SIDE))).transpose()?;
         let identities = Vec::from_iter(0..catalog.len());

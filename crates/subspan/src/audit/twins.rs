@@ -6,7 +6,7 @@ use super::labels::Hearing;
 use super::survey::Survey;
 use super::trial::Trial;
 use super::{Doubt, DoubtKind, Place};
-use crate::catalog::{Catalog, SCORED_IN_FULL};
+use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
 use crate::query::Reason;
 
@@ -33,7 +33,7 @@ pub(super) fn closest(catalog: Catalog<'_>, survey: &Survey) -> Result<BTreeSet<
     by_cosine.sort_by(|a, b| b.1.cosine.total_cmp(&a.1.cosine));
     let mut closest = BTreeSet::new();
     for (identity, near) in by_cosine {
-        if closest.len() + 2 > SCORED_IN_FULL {
+        if closest.len() + 2 > LARGE_GALLERY {
             break;
         }
         closest.extend(near.identities.into_iter().chain([identity]));

@@ -25,7 +25,7 @@ use crate::stage::twins::{self, Settled, Sighted, tiles};
 
 /// So many matches are the same however many are asked for.
 const STEADY: usize = 5;
-/// A runner-up within this gap makes a query ambiguous, if it is all that keeps the winner from a name.
+/// If the runner-up is within this gap, and the winner would be named without it, the answer is "ambiguous".
 const CLOSE: f64 = 1.0;
 /// An identity with more samples than this has twins only where its own pictures' edges score this share
 /// as much. With few samples, one small mark already costs more than that.
@@ -205,7 +205,7 @@ impl Judge<'_> {
         })
     }
 
-    /// The case for `first`, were `rivals` the next best, and so many identities not enrolled.
+    /// The evidence for `first`, taking `rivals` as the next best and some identities as not enrolled.
     fn case<'r>(
         &self,
         first: Scored,

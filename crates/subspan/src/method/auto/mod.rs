@@ -9,7 +9,7 @@ use judge::{Asked, judge, judge_tile};
 
 use super::{Ranker, Ranking};
 use crate::cache::Cached;
-use crate::catalog::{Catalog, Derived, SCORED_IN_FULL};
+use crate::catalog::{Catalog, Derived, LARGE_GALLERY};
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::options::Options;
@@ -110,8 +110,7 @@ fn richest(frames: &[Cuts<'_>]) -> Form {
     forms.reduce(|a, b| if a == b { a } else { a.either(b) }).expect("a usable query has a frame")
 }
 
-/// Each frame is fitted once, in the form that it shares with most identities, as its query
-/// has chosen.
+/// Each frame is fitted once, at the size and colour that it shares with most identities.
 fn fit<'f>(
     catalog: Catalog<'_>,
     frames: &[(&'f Frame, &Query)],
@@ -145,7 +144,7 @@ fn fit<'f>(
         fitted.iter_mut().zip(frames).filter(|(given, _)| !given.cuts.form.is_stroke)
     {
         let (form, choice) = (fitted.cuts.form, &query.choice);
-        let is_thorough = query.frames().len() == 1 && choice.memo.is_none() && !choice.is_glance;
+        let is_thorough = query.frames().len() == 1 && choice.memo.is_none();
         by_form
             .entry(form.shared(usual))
             .or_default()
@@ -209,7 +208,7 @@ fn prepare(catalog: Catalog<'_>, asked: &[Asked<'_>], is_exhaustive: bool) -> Re
             Briefs::of(catalog, &index)?;
         }
     }
-    if !is_exhaustive && catalog.len() > SCORED_IN_FULL {
+    if !is_exhaustive && catalog.len() > LARGE_GALLERY {
         for form in questions().map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
             FirstPass::of(catalog, form)?;
         }

@@ -1,10 +1,9 @@
 //! The shift, size and tilt at which a frame best shows the identities that it might be.
 //!
-//! 1. The frame is cut as given, and a little to either side along each axis of pose: a [`star`].
+//! 1. The frame is cut at the likeliest pose, and a little to either side along each axis of pose: a [`star`].
 //! 2. Edges alone pick a few candidates. Each is scored in full, and its scores point to its best pose.
 //! 3. Further stars are cut at the best poses of the leading candidates, for as long as those move.
 //! 4. If an answer rests on one frame and is still a close call, scattered poses are tried as well.
-
 //!
 //! The frame is then cut at the best poses of the leading candidates, and every identity keeps its best
 //! score over those cuts and the frame as given. With one cut for all, the identity that chose it would
@@ -31,23 +30,20 @@ use super::describe::cues::Cue;
 use super::describe::form::Form;
 use super::describe::stack::Stack;
 use super::model::index::{Everyone, Index, sectors};
-
 use super::model::subspaces::Model;
 use super::score::first_pass::FirstPass;
 use super::score::scorer::{Cut, Cuts};
 use super::score::sketch;
 use crate::algebra::lanes::LANES;
-
-use crate::catalog::{Catalog, SCORED_IN_FULL};
+use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::query::Choice;
 use crate::search::best;
 use crate::shape::Size;
 
-/// Candidates whose edges are scored on the first star, and those of them that are then scored in
-/// full. With 12 and 6, a third of a point more is wrong.
-
+/// The `NEAREST` candidates by their mean edges are scored on edges, and the best `SCREENED` of those on
+/// all cues. With 12 and 6, errors rise by a third of a percentage point.
 const NEAREST: usize = 20;
 const SCREENED: usize = 8;
 
@@ -98,7 +94,7 @@ pub(crate) struct Request<'f, 'c> {
 impl<'a> Fitter<'a> {
     pub fn new(catalog: Catalog<'a>, form: Form, slack: f64, is_exhaustive: bool) -> Result<Self> {
         let index = Index::of(catalog, form)?;
-        let pool = if is_exhaustive || catalog.len() <= SCORED_IN_FULL {
+        let pool = if is_exhaustive || catalog.len() <= LARGE_GALLERY {
             Pool::All(index.everyone(catalog)?)
         } else {
             Pool::Shortlist(FirstPass::of(catalog, sketch::form_for(form.side))?)

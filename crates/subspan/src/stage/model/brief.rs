@@ -57,7 +57,7 @@ impl Briefs {
         })
     }
 
-    /// What each candidate promises a track, from a few `rows` of each cue that stand for it.
+    /// Estimates each candidate's score for a track, from a few `rows` of each cue that stand for its frames.
     pub fn promises(
         &self,
         catalog: Catalog<'_>,

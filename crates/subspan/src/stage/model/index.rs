@@ -11,7 +11,7 @@ use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes};
 use crate::algebra::narrow::{Narrow, UnitRows, unit_rows};
 use crate::cache::{Cached, Scope};
-use crate::catalog::{Catalog, SCORED_IN_FULL};
+use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::identity::Identity;
@@ -87,7 +87,7 @@ impl Index {
                 may_relight,
             };
             // Where every query meets the whole cohort, its summaries need not be made twice.
-            if catalog.len() <= SCORED_IN_FULL {
+            if catalog.len() <= LARGE_GALLERY {
                 parallel::map(
                     "preparing",
                     cohort.iter().zip(summaries),

@@ -66,7 +66,7 @@ impl FirstPass {
     }
 
     /// The candidates that are nearest to any of a range of the lanes of some stacks, nearest first.
-    /// So many are `left_out` as not wanted.
+    /// `left_out` is how many candidates `is_wanted` rejects, so that as many more are fetched.
     pub fn nearest_to_any(
         &self,
         stacks: &[Stack],
@@ -74,7 +74,7 @@ impl FirstPass {
         count: usize,
         (is_wanted, left_out): (impl Fn(&usize) -> bool, usize),
     ) -> Result<Vec<usize>> {
-        /// Two lanes rarely agree on more.
+        /// Candidates that are taken from each pose.
         const FROM_EACH: usize = 3;
         let own = &stacks[lanes.start / LANES..lanes.end.div_ceil(LANES)];
         let described = own

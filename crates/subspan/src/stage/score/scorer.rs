@@ -24,7 +24,8 @@ use crate::stage::model::subspaces::Scores;
 /// Pairs of a cut and a candidate that are worth handing to another thread.
 const PAIRS_A_STEP: usize = 2048;
 
-/// A track's frames are alike if the mean of their edges has this squared length. If not, so many of them stand for it.
+/// If the mean of a track's edges has at least this squared length, its frames are alike and the mean stands
+/// for them. Otherwise `ROWS_PROBED` of them do.
 const ALIKE: f32 = 0.85;
 const ROWS_PROBED: usize = 4;
 

@@ -10,7 +10,7 @@ use super::first_pass::FirstPass;
 use super::scorer::{Question, Scorer};
 use super::sketch;
 use crate::algebra::{mean, median};
-use crate::catalog::{Catalog, SCORED_IN_FULL};
+use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
 use crate::search::{Cosines, Scored, best};
 use crate::stage::describe::form::Form;
@@ -19,17 +19,18 @@ use crate::stage::model::index::{candidates, sectors};
 
 /// A gallery with no more candidates than this has them all scored in full.
 pub(crate) const FEWEST_CANDIDATES: usize = 128;
-/// The first pass hands on at least so many identities, and all whose cosine falls short of 1 by at most
-/// this share more than the nearest one's. At 0.2 it loses the winner for one query in a hundred.
+/// The first pass hands on at least `NARROWEST` identities, and all whose distance (1 − cosine) is within
+/// `1 + REACH` times the nearest one's. At 0.2 it loses the winner for one query in a hundred.
 const NARROWEST: usize = 24;
 const REACH: f64 = 0.3;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
 /// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
 const WIDENING: f64 = 50.0;
-/// Full scores differ by so many times as much as their promises do.
+/// A candidate's promise is its brief's estimate of its score. This puts promises on the scale of full scores.
 const SLOPE: f64 = 1.25;
-/// A score rarely exceeds its promise by this much, or by so many of the deviations seen so far.
+/// A score rarely exceeds its promise by more than `MARGIN`, or than this many standard deviations of
+/// the errors so far.
 const MARGIN: f64 = 0.45;
 const MARGIN_IN_DEVIATIONS: f64 = 3.5;
 /// The search for the runner-up stops this far behind the winner, plus the margin. Stopping sooner
@@ -39,7 +40,7 @@ const CLEAR_GAP: f64 = 1.0;
 const SHORTEST: usize = 5;
 /// A query that nothing fits well would otherwise go through the whole gallery.
 const LONGEST: usize = 512;
-/// Of the identities that may be named, so many are scored, whatever they promise.
+/// When only some identities may be named, this many of them are scored in full, however low their promises.
 const CHOSEN: usize = 32;
 
 /// The form in which a question meets the first pass.
@@ -57,7 +58,7 @@ pub(crate) fn score(
     top: usize,
     scorer: &mut Scorer<'_>,
 ) -> Result<()> {
-    if catalog.len() <= SCORED_IN_FULL {
+    if catalog.len() <= LARGE_GALLERY {
         let mut numbered = questions.iter().enumerate();
         return numbered.try_for_each(|(number, question)| {
             List { catalog, number, question, cosines: None }.fill(scorer, top)

@@ -120,7 +120,7 @@ pub(crate) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
 
 /// Brings the stored sketches in line with the identities.
 pub(crate) fn derive(catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
-    if catalog.len() <= crate::catalog::SCORED_IN_FULL {
+    if catalog.len() <= crate::catalog::LARGE_GALLERY {
         return store.keep_only(None);
     }
     store.keep_only(Some(&KIND))?;
