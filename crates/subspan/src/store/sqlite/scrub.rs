@@ -88,7 +88,8 @@ mod tests {
         let label = |number: u32| {
             format!("{}{number:05}", ["gone", "kept"][usize::from(!number.is_multiple_of(7))])
         };
-        connection.execute_batch("PRAGMA secure_delete = ON; CREATE TABLE t (key, label, pixels, PRIMARY KEY (key, label)) WITHOUT ROWID; BEGIN").unwrap();
+        // Pages that split while `secure_delete` is off are sure to leave copies.
+        connection.execute_batch("PRAGMA secure_delete = OFF; CREATE TABLE t (key, label, pixels, PRIMARY KEY (key, label)) WITHOUT ROWID; BEGIN").unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
         for number in 0..20_000 {
             let pixels = vec![13u8; if number % 100 == 1 { 9000 } else { rng.usize(..60) }];
@@ -96,7 +97,11 @@ mod tests {
                 .execute("INSERT INTO t VALUES (?, ?, ?)", (rng.u32(..), label(number), pixels))
                 .unwrap();
         }
-        connection.execute_batch("COMMIT; DELETE FROM t WHERE label LIKE 'gone%'").unwrap();
+        connection
+            .execute_batch(
+                "COMMIT; PRAGMA secure_delete = ON; DELETE FROM t WHERE label LIKE 'gone%'",
+            )
+            .unwrap();
         let traces = || {
             std::fs::read(&path).unwrap().array_windows().filter(|bytes| *bytes == b"gone").count()
         };
