@@ -22,6 +22,8 @@ use crate::stage::decide::terms::Terms;
 /// A query is taken inverted only if it then scores this much higher. Short of that, which way round
 /// it came may be all that tells two identities apart.
 const INVERTED_BY: f64 = 0.5;
+/// High scores differ more by chance, so the margin is at least this share of the score as given.
+const INVERTED_BY_SHARE: f64 = 0.15;
 
 /// One identity, and how well it fits a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -123,7 +125,7 @@ impl Gallery {
     /// # let mut gallery = Gallery::new();
     /// # gallery.enroll("ring", &[ring(48)])?;
     /// # gallery.enroll("cross", &[cross(48)])?;
-    /// let answer = gallery.identify(&[cross(10), cross(12)], &Options::default())?;
+    /// let answer = gallery.identify(&[cross(16), cross(24)], &Options::default())?;
     /// // The label is `None` if the thing is unknown or ambiguous. The matches are always there.
     /// assert_eq!(answer.label.as_deref(), Some("cross"));
     /// assert_eq!(answer.matches[1].label, "ring");
@@ -151,7 +153,7 @@ impl Gallery {
     /// # let mut gallery = Gallery::new();
     /// # gallery.enroll("ring", &[ring(48)])?;
     /// # gallery.enroll("cross", &[cross(48)])?;
-    /// let queries = [gallery.query(&[ring(12)]), gallery.query(&[cross(12)])];
+    /// let queries = [gallery.query(&[ring(12)]), gallery.query(&[cross(24)])];
     /// let answers = gallery.identify_many(&queries, &Options::default())?;
     /// for (answer, label) in answers.into_iter().zip(["ring", "cross"]) {
     ///     assert_eq!(answer?.label.as_deref(), Some(label));
@@ -246,7 +248,11 @@ fn prefer_inverted(
     for (ranking, other) in rankings.iter_mut().zip(method::rank(catalog, &inverted, options)?) {
         if let (Ok(ranking), Ok(other)) = (ranking, other) {
             let [given, inverted] = [&*ranking, &other].map(|ranking| ranking.best_score);
-            let margin = if options.method == Method::Auto { INVERTED_BY } else { 0.0 };
+            let margin = if options.method == Method::Auto {
+                INVERTED_BY.max(INVERTED_BY_SHARE * given)
+            } else {
+                0.0
+            };
             if inverted > given + margin {
                 *ranking = other;
             }

@@ -9,8 +9,8 @@ const FEWEST: usize = 8;
 /// More tell nothing new, and would only take memory.
 const MOST: usize = 4096;
 /// A usual error of the log of size, or of position as a share of the side, that is worth a word. A
-/// detector with no bias stays at half of these.
-const NOTABLE_SIZE: f64 = 0.12;
+/// detector with no bias stays at half of the shift, but on clutter its size can seem to be off by 0.12.
+const NOTABLE_SIZE: f64 = 0.15;
 const NOTABLE_SHIFT: f64 = 0.07;
 
 /// For each answer: its confidence, then the log of the thing's size over the crop's, and the
