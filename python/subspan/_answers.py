@@ -1,6 +1,7 @@
 """What a gallery says of a query."""
 
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from . import _native
@@ -86,10 +87,14 @@ class Answer:
             return None
 
 
+# `Match._make` does the same, in three times as long.
+_match_of = partial(tuple.__new__, Match)
+
+
 def answer_of(native: tuple[Any, ...], gallery: Handle) -> Answer:
     """An answer from the fields that the native module gives."""
     verdict, details = native
     answer = Answer(*verdict, *details)
     answer._gallery = gallery
-    answer.matches = list(map(Match._make, answer.matches))
+    answer.matches = list(map(_match_of, answer.matches))
     return answer

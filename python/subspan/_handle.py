@@ -31,8 +31,8 @@ class Handle:
         return self._native is None
 
     def check_open(self) -> None:
-        if self.is_closed:
-            raise GalleryError(CLOSED)
+        """For calls that may have nothing to pass on, and so never ask for `native`."""
+        _ = self.native
 
     def close(self) -> None:
         self._native = None

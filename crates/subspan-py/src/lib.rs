@@ -14,6 +14,11 @@ mod watch;
 
 use pyo3::prelude::*;
 
+/// Answers are made of many small parts, on one thread, and dropped on another. The C library's allocator
+/// spends a sixth of a large batch's time on that.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the command, and returns its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {

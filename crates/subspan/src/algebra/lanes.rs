@@ -94,6 +94,12 @@ impl Lanes {
         self.0[0]
     }
 
+    /// A bit for each lane that reaches `floor`.
+    #[inline(always)]
+    pub fn reaching(self, floor: f32) -> u32 {
+        (0..LANES).fold(0, |bits, lane| bits | u32::from(self.0[lane] >= floor) << lane)
+    }
+
     /// `then` where `self` is positive, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {
@@ -115,6 +121,23 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 #[inline(always)]
 pub(crate) fn vectorised_on<R>(arch: pulp::Arch, work: impl FnOnce() -> R) -> R {
     arch.dispatch(work)
+}
+
+/// For kernels that are written for AVX2 alone, and gain little from wider registers.
+#[cfg(target_arch = "x86_64")]
+pub(crate) fn avx2_of(arch: pulp::Arch) -> Option<pulp::x86::V3> {
+    match arch {
+        pulp::Arch::V4(simd) => Some(*simd),
+        pulp::Arch::V3(simd) => Some(simd),
+        _ => None,
+    }
+}
+
+impl From<f32> for Lanes {
+    #[inline(always)]
+    fn from(value: f32) -> Self {
+        Self::splat(value)
+    }
 }
 
 macro_rules! operators {

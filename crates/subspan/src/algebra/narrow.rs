@@ -1,11 +1,12 @@
 //! `out = X · Mᵀ` in integers: `M` in 8 bits with a scale for each row, and `X` in 16.
 //!
 //! It reads a quarter of the memory that f32 does, and multiplies twice as many values an
-//! instruction. Integer sums are exact, so they are the same in any batch and on any CPU.
+//! instruction. Unlike [`bytes`](super::bytes), it takes all rows of `X` on one scale, so they can
+//! overlap in memory as the windows of a picture do. Integer sums are exact, so they are the same in any batch and on any CPU.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable, cast, cast_ref, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast, cast_ref, cast_slice};
 use pulp::Arch;
 
 use super::lanes::{LANES, Lanes, ROUNDER, vectorised, vectorised_on};
@@ -25,41 +26,10 @@ pub(crate) struct Narrow {
     scales: Vec<Lanes>,
 }
 
-/// `X`: the directions of some rows, as pairs of entries.
-pub(crate) type UnitRows = Matrix<[i16; 2]>;
+/// `X`, as pairs of entries.
+pub(crate) type Rows = Matrix<[i16; 2]>;
 
-pub(crate) fn unit_rows(mut rows: Matrix<f32>) -> UnitRows {
-    super::single::normalise(&mut rows);
-    let mut narrow = UnitRows::zeros(rows.rows(), rows.cols().div_ceil(2));
-    vectorised(
-        #[inline(always)]
-        || {
-            for (narrow, row) in narrow.each_row_mut().zip(rows.each_row()) {
-                for (narrow, value) in narrow.as_flattened_mut().iter_mut().zip(row) {
-                    *narrow = entry(*value);
-                }
-            }
-        },
-    );
-    narrow
-}
-
-/// The mean of some rows, which have these `weights`, as one row.
-pub(crate) fn mean_of(x: &UnitRows, rows: &[usize], weights: &[f32]) -> Matrix<f32> {
-    let (mut mean, share) =
-        (Matrix::zeros(1, 2 * x.cols()), 1.0 / (ONE * weights.iter().sum::<f32>()));
-    for (&row, weight) in rows.iter().zip(weights) {
-        let share = share * weight;
-        let entries = x.row(row).as_flattened();
-        mean.values_mut()
-            .iter_mut()
-            .zip(entries)
-            .for_each(|(sum, &entry)| *sum += share * f32::from(entry));
-    }
-    mean
-}
-
-/// An entry of `X`, for rows that are not of unit length. It must be from −1 to 1.
+/// An entry of `X`. It must be from −1 to 1.
 #[inline(always)]
 pub(crate) fn entry(value: f32) -> i16 {
     (value * ONE + ROUNDER).to_bits() as i16
@@ -100,17 +70,7 @@ impl Narrow {
         narrow
     }
 
-    /// A row of the first panel, padded to an even length.
-    pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
-        let (columns, scale) =
-            (&self.columns[..self.columns.len() / self.panels()], self.scales[0].0[row] * ONE);
-        columns
-            .iter()
-            .flat_map(move |column| column.0[row])
-            .map(move |entry| f32::from(entry) * scale)
-    }
-
-    pub fn panels(&self) -> usize {
+    fn panels(&self) -> usize {
         self.scales.len()
     }
 
@@ -118,12 +78,8 @@ impl Narrow {
         size_of_val(&self.columns[..]) + size_of_val(&self.scales[..])
     }
 
-    pub fn prefetch(&self) {
-        prefetch(&self.columns);
-    }
-
     /// Multiplies some of `x`'s rows into `out`, which is `rows × panels`.
-    pub fn multiply(&self, x: &UnitRows, rows: Range<usize>, out: &mut [Lanes]) {
+    pub fn multiply(&self, x: &Rows, rows: Range<usize>, out: &mut [Lanes]) {
         self.multiply_on(Arch::new(), &x.values()[rows.start * x.cols()..rows.end * x.cols()], out);
     }
 
@@ -157,85 +113,6 @@ impl Narrow {
                     _ => tile::<P, 1>(simd, rows, panel, scale, out, stride),
                 };
             }
-        }
-    }
-}
-
-/// The rows of a [`Slim`] matrix.
-pub(crate) const SLIM_ROWS: usize = 8;
-
-/// `M` with only [`SLIM_ROWS`] rows, which would leave most of a panel empty.
-pub(crate) struct Slim {
-    /// Each holds four pairs of columns.
-    columns: Box<[Column]>,
-    scales: [f32; SLIM_ROWS],
-}
-
-impl Slim {
-    pub fn new(matrix: &Matrix<f32>) -> Self {
-        let mut columns = vec![Column::zeroed(); matrix.cols().div_ceil(2 * LANES / SLIM_ROWS)];
-        let pairs: &mut [[[i8; 2]; SLIM_ROWS]] = cast_slice_mut(&mut columns);
-        let mut scales = [0.0; SLIM_ROWS];
-        for (row, values) in matrix.each_row().enumerate() {
-            let peak = values.iter().fold(1e-20, |peak: f32, value| peak.max(value.abs()));
-            for (at, value) in values.iter().enumerate() {
-                pairs[at / 2][row][at % 2] = (value * (127.0 / peak) + ROUNDER).to_bits() as i8;
-            }
-            scales[row] = peak / (127.0 * ONE);
-        }
-        Self { columns: columns.into(), scales }
-    }
-
-    pub fn prefetch(&self) {
-        prefetch(&self.columns);
-    }
-
-    /// `‖M x‖²`.
-    pub fn energy(&self, x: &[[i16; 2]]) -> f32 {
-        self.energy_on(Arch::new(), x)
-    }
-
-    fn energy_on(&self, arch: Arch, x: &[[i16; 2]]) -> f32 {
-        let sums = vectorised_on(
-            arch,
-            #[inline(always)]
-            || match arch {
-                #[cfg(target_arch = "x86_64")]
-                Arch::V4(simd) => self.sums(*simd, x),
-                #[cfg(target_arch = "x86_64")]
-                Arch::V3(simd) => self.sums(simd, x),
-                _ => self.sums(Portable, x),
-            },
-        );
-        sums.iter().zip(self.scales).map(|(&sum, scale)| (sum as f32 * scale).powi(2)).sum()
-    }
-
-    #[inline(always)]
-    fn sums<P: Pairs>(&self, simd: P, x: &[[i16; 2]]) -> [i32; SLIM_ROWS] {
-        let width = size_of::<P::Register>() / 4;
-        let mut sums = [P::Register::zeroed(); LANES / 4];
-        let (whole, rest) = x.as_chunks::<{ LANES / SLIM_ROWS }>();
-        let last = std::array::from_fn(|at| rest.get(at).copied().unwrap_or_default());
-        for (column, pairs) in self.columns.iter().zip(whole.iter().chain([&last])) {
-            for (part, sums) in sums[..LANES / width].iter_mut().enumerate() {
-                let pair = cast(pairs[part * width / SLIM_ROWS]);
-                *sums = simd.add_products(*sums, simd.widen(column, part), pair);
-            }
-        }
-        let lanes: &[i32] = cast_slice(&sums);
-        std::array::from_fn(|row| (row..LANES).step_by(SLIM_ROWS).map(|lane| lanes[lane]).sum())
-    }
-}
-
-/// Asks for some columns to be brought near. They are too short for the CPU to notice a stream in time.
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn prefetch(columns: &[Column]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V1::try_new() {
-        for column in columns {
-            simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
-                std::ptr::from_ref(column).cast(),
-            );
         }
     }
 }
@@ -371,13 +248,14 @@ impl Pairs for Portable {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::algebra::{dot, norm};
+    use crate::algebra::dot;
     use crate::testing::{every_instruction_set, random_matrix};
 
     #[test]
     fn it_agrees_with_f64_and_is_the_same_on_every_cpu() {
-        let (m, x) = (random_matrix(70, 37, 1), random_matrix(15, 37, 2));
-        let (narrow, rows) = (Narrow::new(&m.map(|v| v as f32)), unit_rows(x.map(|v| v as f32)));
+        let (m, x) = (random_matrix(70, 38, 1), random_matrix(15, 38, 2).map(|v| v / 6.0));
+        let narrow = Narrow::new(&m.map(|v| v as f32));
+        let rows = Rows::from_fn(15, 19, |i, j| [0, 1].map(|k| entry(x[(i, 2 * j + k)] as f32)));
         let found = every_instruction_set().into_iter().map(|arch| {
             let mut out = vec![Lanes::ZERO; 15 * 3];
             narrow.multiply_on(arch, rows.values(), &mut out);
@@ -385,16 +263,9 @@ mod tests {
         });
         let found: Vec<Vec<f32>> = found.collect();
         assert!(found.iter().all(|other| *other == found[0]));
-        let slim = Slim::new(&m.clone().truncated(SLIM_ROWS).map(|v| v as f32));
-        for (row, found) in rows.each_row().zip(found[0].chunks(3 * LANES)) {
-            let energy: f32 = found[..SLIM_ROWS].iter().map(|value| value * value).sum();
-            for arch in every_instruction_set() {
-                assert!((slim.energy_on(arch, row) / energy - 1.0).abs() < 1e-4);
-            }
-        }
         for (row, found) in x.each_row().zip(found[0].chunks(3 * LANES)) {
             for (other, &found) in m.each_row().zip(found) {
-                assert!((f64::from(found) - dot(row, other) / norm(row)).abs() < 0.03);
+                assert!((f64::from(found) - dot(row, other)).abs() < 0.03);
             }
         }
     }

@@ -11,6 +11,9 @@ use super::Matrix;
 use super::lanes::{Lanes, vectorised};
 use crate::error::{Degenerate, Result};
 
+/// The smallest ridge with which a Cholesky factor in f32 is sure to exist.
+pub(crate) const LEAST_RIDGE: f32 = 2e-6;
+
 pub(crate) fn product(a: MatRef<'_, f32>, b: MatRef<'_, f32>) -> Matrix<f32> {
     let mut out = Matrix::zeros(a.nrows(), b.ncols());
     add_product(&mut out, a, b);

@@ -299,17 +299,20 @@ pub(crate) fn range<T: Copy + PartialOrd + Into<f32>>(values: &[T]) -> (f32, f32
         || {
             let least = |a: T, b: T| if a < b { a } else { b };
             let greatest = |a: T, b: T| if a > b { a } else { b };
-            let (mut low, mut high) = ([values[0]; BLOCK], [values[0]; BLOCK]);
-            let (blocks, rest) = values.as_chunks::<BLOCK>();
-            for block in blocks {
+            let Some(&last) = values.last_chunk::<BLOCK>() else {
+                let [low, high] = values.iter().fold([values[0]; 2], |[low, high], &value| {
+                    [least(value, low), greatest(value, high)]
+                });
+                return (low.into(), high.into());
+            };
+            // The last block overlaps its neighbour. A scalar tail would keep these out of the registers.
+            let (mut low, mut high) = (last, last);
+            for block in values.as_chunks::<BLOCK>().0 {
                 for i in 0..BLOCK {
                     (low[i], high[i]) = (least(block[i], low[i]), greatest(block[i], high[i]));
                 }
                 // As in `Lanes`, this keeps the compiler from vectorising across blocks.
                 std::hint::black_box(());
-            }
-            for (i, &value) in rest.iter().enumerate() {
-                (low[i], high[i]) = (least(value, low[i]), greatest(value, high[i]));
             }
             for half in [16, 8, 4, 2, 1] {
                 for i in 0..half {

@@ -132,6 +132,13 @@ impl AxisWeights {
         self.bands.len()
     }
 
+    /// An output's first input, and its weights from there on.
+    #[inline(always)]
+    pub fn band(&self, output: usize) -> (usize, &[f32]) {
+        let (first, weights) = &self.bands[output];
+        (*first, &self.weights[weights.clone()])
+    }
+
     /// Resamples the first axis of `source` (`inputs × run`) into `target` (`outputs × run`).
     pub fn apply<T: Copy + Into<f32>>(&self, source: &[T], run: usize, target: &mut [f32]) {
         vectorised(

@@ -13,6 +13,7 @@ pub(crate) use axis::{AxisWeights, gaussian, window_matrix};
 pub(crate) use exact::LinearMap;
 pub use kernel::Kernel;
 
+use crate::algebra::transpose;
 use crate::shape::Size;
 
 /// Resamples images of one size to another.
@@ -51,7 +52,8 @@ impl Projection {
 /// Swaps the axes of a matrix with `cols` columns.
 pub(crate) fn transposed(values: &[f32], cols: usize) -> Vec<f32> {
     let mut out = vec![0.0; values.len()];
-    transpose::transpose(values, &mut out, cols, values.len() / cols);
+    let rows = values.len() / cols;
+    transpose(|row| &values[row * cols..], [rows, cols], &mut out, rows);
     out
 }
 

@@ -74,6 +74,14 @@ impl Sheet {
     }
 }
 
+/// The first value of each pixel, or the first three.
+pub(crate) fn values_of(pixels: &[Pixel], channels: usize) -> Vec<f32> {
+    match channels {
+        1 => pixels.iter().map(|pixel| pixel[0]).collect(),
+        _ => Vec::from_iter(pixels.iter().map(|&[r, g, b, _]| [r, g, b])).into_flattened(),
+    }
+}
+
 #[inline(always)]
 fn clamped(position: f32, most: f32) -> f32 {
     let position = if position > 0.0 { position } else { 0.0 };

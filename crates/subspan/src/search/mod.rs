@@ -1,6 +1,5 @@
 //! Finding the best few among many.
 
-mod bytes;
 mod scan;
 mod top;
 

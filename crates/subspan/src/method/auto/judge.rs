@@ -245,11 +245,9 @@ impl Judge<'_> {
     /// What the winner's own pictures score for it and for a rival, in the form that the two share.
     fn usual_scores(&self, sight: Sight, rival: usize) -> Result<[Scores; 2]> {
         let catalog = self.catalog;
-        let index =
-            Index::of(catalog, self.form(sight).shared(Form::of(catalog.entry(rival).shape)))?;
-        let rehearsal = Rehearsal::of(catalog, &index, sight.candidate)?;
+        let form = self.form(sight).shared(Form::of(catalog.entry(rival).shape));
         let candidate = self.sight(rival).map_or(rival * sectors(catalog), |sight| sight.candidate);
-        Ok([rehearsal.upright, rehearsal.against(&index.models(catalog, &[candidate])?[0])])
+        Rehearsal::duel(catalog, form, [sight.candidate, candidate])
     }
 }
 

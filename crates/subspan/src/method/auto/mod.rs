@@ -20,8 +20,10 @@ use crate::stage::describe::sharpness::effective_form;
 use crate::stage::fit::{Fitted, Fitter, Request};
 use crate::stage::join::ScoreTable;
 use crate::stage::model::brief::Briefs;
+use crate::stage::model::everyone::Everyone;
 use crate::stage::model::index::{Index, candidates, sectors};
 use crate::stage::score::first_pass::FirstPass;
+use crate::stage::score::probe::Source;
 use crate::stage::score::scorer::{Cuts, Question, Scorer};
 use crate::stage::score::{shortlist, sketch};
 use crate::stage::standings::Heat;
@@ -30,6 +32,8 @@ use crate::stage::standings::Heat;
 const FRAMES_A_BATCH: usize = 64;
 /// Frames that are fitted together. Their first stars fill five stacks.
 const FRAMES_A_FIT: usize = 14;
+/// A few frames are still split into so many fits, so that threads can share them.
+const FEWEST_FITS: usize = 4;
 
 /// The richest form of a first look. It takes a third of the time of the richest of all.
 const GLANCE: Form = Form::new(12, 3);
@@ -152,8 +156,7 @@ fn fit<'f>(
     }
     for (form, mut frames) in by_form {
         let fitter = Fitter::new(catalog, form, options.slack, options.exhaustive)?;
-        // A few frames are still worth sharing between threads.
-        let together = frames.len().div_ceil(4).clamp(2, FRAMES_A_FIT);
+        let together = frames.len().div_ceil(FEWEST_FITS).clamp(2, FRAMES_A_FIT);
         parallel::map("fitting", frames.chunks_mut(together), |frames| {
             let fitted = fitter.fit(&Vec::from_iter(frames.iter().map(|(_, request)| *request)))?;
             frames.iter_mut().zip(fitted).for_each(|((given, _), fitted)| **given = fitted);
@@ -170,10 +173,9 @@ fn answer(catalog: Catalog<'_>, asked: &[Asked<'_>], options: &Options) -> Resul
         frames >= FRAMES_A_BATCH && std::mem::take(&mut frames) > 0
     };
     let batches: Vec<&[Asked<'_>]> = asked.split_inclusive(fills_batch).collect();
-    let is_exhaustive =
-        options.exhaustive || catalog.len() * sectors(catalog) <= shortlist::FEWEST_CANDIDATES;
+    let source = shortlist::source(catalog, options);
     if batches.len() > 1 {
-        prepare(catalog, asked, is_exhaustive)?;
+        prepare(catalog, asked, source)?;
     }
     let rankings = parallel::map("comparing", batches, |batch| {
         let mut by_limit: BTreeMap<Form, Vec<Question<'_>>> = BTreeMap::new();
@@ -182,8 +184,7 @@ fn answer(catalog: Catalog<'_>, asked: &[Asked<'_>], options: &Options) -> Resul
         }
         let mut tables = BTreeMap::new();
         for (limit, questions) in by_limit {
-            tables
-                .insert(limit, score(catalog, &questions, is_exhaustive, options.top)?.into_iter());
+            tables.insert(limit, score(catalog, &questions, source, options.top)?.into_iter());
         }
         let rank = |asked: &Asked<'_>| {
             let own = asked.questions.iter().filter_map(|question| {
@@ -200,15 +201,17 @@ fn answer(catalog: Catalog<'_>, asked: &[Asked<'_>], options: &Options) -> Resul
 }
 
 /// Builds what all batches share, so that no two threads build it at once.
-fn prepare(catalog: Catalog<'_>, asked: &[Asked<'_>], is_exhaustive: bool) -> Result<()> {
+fn prepare(catalog: Catalog<'_>, asked: &[Asked<'_>], source: Option<Source>) -> Result<()> {
     let questions = || asked.iter().flat_map(|asked| &asked.questions);
     for form in questions().flat_map(Question::forms).collect::<BTreeSet<_>>() {
         let index = Index::of(catalog, form)?;
-        if !is_exhaustive {
-            Briefs::of(catalog, &index)?;
+        match source {
+            Some(Source::Everyone) => drop(Everyone::of(catalog, &index)?),
+            Some(Source::Briefs) => drop(Briefs::of(catalog, &index)?),
+            None => {}
         }
     }
-    if !is_exhaustive && catalog.len() > LARGE_GALLERY {
+    if source.is_some() && catalog.len() > LARGE_GALLERY {
         for form in questions().map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
             FirstPass::of(catalog, form)?;
         }
@@ -220,12 +223,12 @@ fn prepare(catalog: Catalog<'_>, asked: &[Asked<'_>], is_exhaustive: bool) -> Re
 fn score(
     catalog: Catalog<'_>,
     questions: &[Question<'_>],
-    is_exhaustive: bool,
+    source: Option<Source>,
     top: usize,
 ) -> Result<Vec<ScoreTable>> {
     let mut scorer = Scorer::new(catalog, questions)?;
-    if !is_exhaustive {
-        shortlist::score(catalog, questions, top, &mut scorer)?;
+    if let Some(source) = source {
+        shortlist::score(catalog, questions, (source, top), &mut scorer)?;
         return Ok(scorer.tables);
     }
     let identities = (0..catalog.len())

@@ -23,24 +23,29 @@ pub(crate) const CUES: usize = 4;
 /// The length of the edge cue.
 pub(crate) const EDGES: usize = CELLS * CELLS * DIRECTIONS;
 
-const CELLS: usize = 6;
-const DIRECTIONS: usize = 8;
+pub(super) const CELLS: usize = 6;
+pub(super) const DIRECTIONS: usize = 8;
 /// Smaller pictures are enlarged to this before their gradients are taken.
 const EDGE_SIDE: usize = 12;
 /// Larger pictures are pooled to these for their pixels, their colours and their tones.
-const PIXEL_SIDE: usize = 12;
+pub(super) const PIXEL_SIDE: usize = 12;
 const COLOUR_SIDE: usize = 6;
-const TONE_SIDE: usize = 8;
+pub(super) const TONE_SIDE: usize = 8;
 const HUES: usize = 6;
+/// The levels of brightness in the histogram of a grey picture.
+pub(super) const GREYS: usize = 8;
 /// How much the hue histogram spreads pale colours. More helps signs, and less things with rich colours.
 const PALE_GAIN: f32 = 10.0;
+/// Keeps the cues of a flat picture at zero.
+const LEAST_ENERGY: f32 = 1e-9;
 
 pub(crate) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
     let (plan, grey) = (Plan::of(stack.form), stack.grey());
     let cells = plan.edge_cells(&grey);
     let colours = (stack.form.channels > 1).then(|| stack.resampled(&plan.to_colours));
     let tones = stack.resampled(&plan.to_tones).levelled();
-    let (pixels, grey_tones) = (grey.resampled(&plan.to_pixels), tones.grey());
+    let pixels = plan.to_pixels.as_ref().map(|weights| grey.resampled(weights));
+    let grey_tones = tones.grey();
     vectorised(
         #[inline(always)]
         || {
@@ -52,7 +57,8 @@ pub(crate) fn describe(stack: &Stack) -> [Vec<Lanes>; CUES] {
             }));
             let mut cues = [const { Vec::new() }; CUES];
             cues[Cue::Edges as usize] = unit_of_roots(cells);
-            cues[Cue::Pixels as usize] = unit(plan.pixels(&pixels, colours.as_ref()));
+            cues[Cue::Pixels as usize] =
+                unit(plan.pixels(pixels.as_ref().unwrap_or(&grey), colours.as_ref()));
             cues[Cue::FoldedEdges as usize] = folded;
             cues[Cue::Tones as usize] = unit(both);
             cues
@@ -72,7 +78,7 @@ pub(crate) fn edges(grey: &Stack) -> Vec<Lanes> {
 /// What depends only on the rung.
 struct Plan {
     to_edges: Option<Arc<AxisWeights>>,
-    to_pixels: Arc<AxisWeights>,
+    to_pixels: Option<Arc<AxisWeights>>,
     to_colours: Arc<AxisWeights>,
     to_tones: Arc<AxisWeights>,
     /// For each gradient along an axis, its two cells and its weight in each.
@@ -109,7 +115,7 @@ impl Plan {
             });
             Self {
                 to_edges: (side < EDGE_SIDE).then(|| carry(side, EDGE_SIDE)),
-                to_pixels: pool(PIXEL_SIDE),
+                to_pixels: (side > PIXEL_SIDE).then(|| pool(PIXEL_SIDE)),
                 to_colours: pool(COLOUR_SIDE),
                 to_tones: pool(TONE_SIDE),
                 taps: taps.collect(),
@@ -162,7 +168,7 @@ impl Plan {
 
     #[inline(always)]
     fn pixels(&self, grey: &Stack, colours: Option<&Stack>) -> Vec<Lanes> {
-        let mut cue = centred(grey.values.clone(), &self.pixel_window);
+        let mut cue = centred(&grey.values, &self.pixel_window);
         if let Some(colours) = colours {
             // Pooling leaves fewer values, which would otherwise count for less.
             let gain = grey.form.side as f32 / colours.form.side as f32;
@@ -182,7 +188,7 @@ impl Plan {
             *value = (*value + 0.01).sqrt();
         }
         let mut cue = Vec::with_capacity(side * side);
-        for row in centred(roots, &self.tone_window).chunks_exact(side) {
+        for row in centred(&roots, &self.tone_window).chunks_exact(side) {
             for x in 0..side.div_ceil(2) {
                 cue.push(row[x] + row[side - 1 - x]);
             }
@@ -194,11 +200,11 @@ impl Plan {
     #[inline(always)]
     fn grey_histogram(&self, grey: &Stack) -> Vec<Lanes> {
         const BANDS: usize = 4;
-        let (side, mut counts) = (grey.form.side, vec![Lanes::ZERO; BANDS * 8]);
+        let (side, mut counts) = (grey.form.side, vec![Lanes::ZERO; BANDS * GREYS]);
         for (at, (&value, weight)) in grey.values.iter().zip(&self.tone_window).enumerate() {
-            let levels = tents::<8>(value / (value + 1.0));
+            let levels = tents::<GREYS>(value / (value + 1.0));
             let band = (position(at / side, side) + 1.0) / 2.0 * (BANDS - 1) as f32;
-            for (index, counts) in counts.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            for (index, counts) in counts.as_chunks_mut::<GREYS>().0.iter_mut().enumerate() {
                 let share = weight * tent(band, index);
                 if share > 0.0 {
                     for (count, &level) in counts.iter_mut().zip(&levels) {
@@ -283,30 +289,38 @@ fn folded(cells: &[Lanes]) -> Vec<Lanes> {
 }
 
 #[inline(always)]
-fn centred(mut values: Vec<Lanes>, window: &[f32]) -> Vec<Lanes> {
-    let mut mean = Lanes::ZERO;
-    for &value in &values {
-        mean += value;
+fn centred(values: &[Lanes], window: &[f32]) -> Vec<Lanes> {
+    let mean = sum(values) / values.len() as f32;
+    // The pixel cue goes on with two values for each pooled colour.
+    let mut centred = Vec::with_capacity(values.len() + 2 * COLOUR_SIDE * COLOUR_SIDE);
+    for (&value, &weight) in values.iter().zip(window) {
+        centred.push((value - mean) * weight);
     }
-    mean = mean / values.len() as f32;
-    for (value, &weight) in values.iter_mut().zip(window) {
-        *value = (*value - mean) * weight;
+    centred
+}
+
+#[inline(always)]
+fn sum(values: &[Lanes]) -> Lanes {
+    let mut sum = Lanes::ZERO;
+    for &value in values {
+        sum += value;
     }
-    values
+    sum
 }
 
 /// Roots keep a few strong entries from drowning the rest.
 #[inline(always)]
 fn unit_of_roots(mut values: Vec<Lanes>) -> Vec<Lanes> {
+    let gain = Lanes::splat(1.0) / (sum(&values) + LEAST_ENERGY);
     for value in &mut values {
-        *value = value.sqrt();
+        *value = (*value * gain).sqrt();
     }
-    unit(values)
+    values
 }
 
 #[inline(always)]
 fn unit(mut values: Vec<Lanes>) -> Vec<Lanes> {
-    let mut energy = Lanes::splat(1e-9);
+    let mut energy = Lanes::splat(LEAST_ENERGY);
     for &value in &values {
         energy.add_product(value, value);
     }

@@ -3,6 +3,7 @@
 pub(crate) mod corners;
 pub(crate) mod cues;
 pub(crate) mod form;
+pub(crate) mod half_turn;
 #[cfg(test)]
 mod plain;
 pub(crate) mod sharpness;

@@ -1,10 +1,12 @@
 //! Up to [`LANES`] small square pictures, one in each SIMD lane. No lane ever affects another.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use std::borrow::Cow;
+
+use bytemuck::cast_slice_mut;
 
 use super::form::Form;
-use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
+use crate::algebra::{Matrix, transpose};
 use crate::frame::{Frame, LUMA};
 use crate::projection::AxisWeights;
 
@@ -22,15 +24,10 @@ impl Stack {
 
     /// Picture `i` goes to lane `i`.
     pub fn of<'a>(form: Form, pictures: impl Iterator<Item = &'a [f32]>) -> Self {
-        let mut stack = Self::zeros(form);
-        for (lane, picture) in (0..LANES).zip(pictures) {
-            stack.set_lane(lane, picture);
-        }
+        let (mut stack, pictures) = (Self::zeros(form), Vec::from_iter(pictures.take(LANES)));
+        let size = [pictures.len(), form.values()];
+        transpose(|lane| pictures[lane], size, cast_slice_mut(&mut stack.values), LANES);
         stack
-    }
-
-    pub fn set_lane(&mut self, lane: usize, picture: &[f32]) {
-        self.values.iter_mut().zip(picture).for_each(|(lanes, &value)| lanes.0[lane] = value);
     }
 
     /// No value below black, and a mean of 1, so that the brightness scale does not matter.
@@ -52,37 +49,100 @@ impl Stack {
         self
     }
 
-    pub fn grey(&self) -> Self {
+    pub fn grey(&self) -> Cow<'_, Self> {
         if self.form.channels == 1 {
-            return self.clone();
+            return Cow::Borrowed(self);
         }
-        let mut grey = Self::zeros(Form { channels: 1, ..self.form });
+        let form = Form { channels: 1, ..self.form };
+        let mut values = Vec::with_capacity(form.values());
         vectorised(
             #[inline(always)]
             || {
-                for (grey, &[r, g, b]) in grey.values.iter_mut().zip(self.values.as_chunks().0) {
-                    *grey = r * LUMA[0] + g * LUMA[1] + b * LUMA[2];
+                for &[r, g, b] in self.values.as_chunks().0 {
+                    values.push(r * LUMA[0] + g * LUMA[1] + b * LUMA[2]);
                 }
             },
         );
-        grey
+        Cow::Owned(Self { form, values })
     }
 
     /// Both axes through the same weights.
     pub fn resampled(&self, axis: &AxisWeights) -> Self {
-        let Form { side, channels, .. } = self.form;
-        let mut flattened = vec![Lanes::ZERO; axis.outputs() * side * channels];
-        axis.apply::<f32>(
-            cast_slice(&self.values),
-            side * channels * LANES,
-            cast_slice_mut(&mut flattened),
+        self.filtered(
+            axis.outputs(),
+            #[inline(always)]
+            |_, output| axis.band(output),
+        )
+    }
+
+    /// Pictures of another `side`. For an axis (0 is down) and an output along it, `band` gives the first
+    /// input and the weights from there on: the same for all lanes, or one for each.
+    pub fn filtered<'a, Weight: Copy + Into<Lanes> + 'a>(
+        &self,
+        side: usize,
+        band: impl Fn(usize, usize) -> (usize, &'a [Weight]),
+    ) -> Self {
+        let Form { side: given, channels, .. } = self.form;
+        let form = Form { side, ..self.form };
+        let mut values = Vec::with_capacity(form.values());
+        let mut line = Vec::with_capacity(given * channels);
+        vectorised(
+            #[inline(always)]
+            || {
+                for y in 0..side {
+                    line.clear();
+                    push_mixture(&mut line, &self.values, given * channels, band(0, y));
+                    for x in 0..side {
+                        push_mixture(&mut values, &line, channels, band(1, x));
+                    }
+                }
+            },
         );
-        let mut out = Self::zeros(Form { side: axis.outputs(), ..self.form });
-        let rows = out.values.chunks_exact_mut(axis.outputs() * channels);
-        for (source, target) in flattened.chunks_exact(side * channels).zip(rows) {
-            axis.apply::<f32>(cast_slice(source), channels * LANES, cast_slice_mut(target));
+        Self { form, values }
+    }
+
+    /// Each picture, turned anticlockwise by a right angle.
+    pub fn turn_a_quarter(&mut self) {
+        let Form { side, channels, .. } = self.form;
+        let at = |y: usize, x: usize| (y * side + x) * channels;
+        for (y, x) in (0..side / 2).flat_map(|y| (y..side - 1 - y).map(move |x| (y, x))) {
+            let [far_y, far_x] = [side - 1 - y, side - 1 - x];
+            let ring = [at(y, x), at(x, far_y), at(far_y, far_x), at(far_x, y)];
+            for &[here, next] in ring.array_windows() {
+                (0..channels).for_each(|channel| self.values.swap(here + channel, next + channel));
+            }
         }
-        out
+    }
+}
+
+/// Appends a weighted sum of some of `source`'s rows, which have `run` values each.
+#[inline(always)]
+fn push_mixture<Weight: Copy + Into<Lanes>>(
+    target: &mut Vec<Lanes>,
+    source: &[Lanes],
+    run: usize,
+    (first, weights): (usize, &[Weight]),
+) {
+    /// As many sums as fit in the registers, so that they share the loading of each weight.
+    const TOGETHER: usize = 3;
+    let mut at = first * run;
+    for _ in 0..run / TOGETHER {
+        let mut sums = [Lanes::ZERO; TOGETHER];
+        for (tap, &weight) in weights.iter().enumerate() {
+            let (values, weight) = (&source[at + tap * run..][..TOGETHER], weight.into());
+            for next in 0..TOGETHER {
+                sums[next].add_product(values[next], weight);
+            }
+        }
+        target.extend(sums);
+        at += TOGETHER;
+    }
+    for at in at..(first + 1) * run {
+        let mut sum = Lanes::ZERO;
+        for (tap, &weight) in weights.iter().enumerate() {
+            sum.add_product(source[at + tap * run], weight.into());
+        }
+        target.push(sum);
     }
 }
 
@@ -126,7 +186,5 @@ pub(crate) fn lanes_as_rows(cue: &[Lanes]) -> Matrix<f32> {
 
 /// Fills as many rows as `out` has room for, with one lane each.
 fn write_rows(cue: &[Lanes], out: &mut [f32]) {
-    for (lane, row) in (0..LANES).zip(out.chunks_exact_mut(cue.len())) {
-        row.iter_mut().zip(cue).for_each(|(out, values)| *out = values.0[lane]);
-    }
+    transpose(|entry| &cue[entry].0, [cue.len(), out.len() / cue.len()], out, cue.len());
 }

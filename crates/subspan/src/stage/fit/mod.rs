@@ -29,8 +29,9 @@ use super::describe::corners::{CORNERS, wiped};
 use super::describe::cues::Cue;
 use super::describe::form::Form;
 use super::describe::stack::Stack;
-use super::model::index::{Everyone, Index, sectors};
-use super::model::subspaces::Model;
+use super::model::everyone::Everyone;
+use super::model::index::{Index, candidates_of};
+use super::model::subspaces::{Model, WHOLE};
 use super::score::first_pass::FirstPass;
 use super::score::scorer::{Cut, Cuts};
 use super::score::sketch;
@@ -42,10 +43,18 @@ use crate::query::Choice;
 use crate::search::best;
 use crate::shape::Size;
 
-/// The `NEAREST` candidates by their mean edges are scored on edges, and the best `SCREENED` of those on
-/// all cues. With 12 and 6, errors rise by a third of a percentage point.
-const NEAREST: usize = 20;
-const SCREENED: usize = 8;
+/// How the candidates to follow are picked. The `nearest` by their mean edges are scored on edges, by
+/// `rank` rows of their models, and the best `kept` of those on all cues.
+struct Screen {
+    nearest: usize,
+    rank: usize,
+    kept: usize,
+}
+
+/// With 12 and 6 in place of 20 and 8, errors rise by a third of a percentage point.
+const FOR_A_LONE_FRAME: Screen = Screen { nearest: 20, rank: WHOLE, kept: 8 };
+/// If one frame of a track misses the right identity, the others bring it in. Errors start to rise at 8 and 3.
+const IN_A_TRACK: Screen = Screen { nearest: 12, rank: WHOLE / 2, kept: 4 };
 
 /// The edges' share of a whole score.
 const SHARE_OF_EDGES: f32 = 0.3;
@@ -95,7 +104,7 @@ impl<'a> Fitter<'a> {
     pub fn new(catalog: Catalog<'a>, form: Form, slack: f64, is_exhaustive: bool) -> Result<Self> {
         let index = Index::of(catalog, form)?;
         let pool = if is_exhaustive || catalog.len() <= LARGE_GALLERY {
-            Pool::All(index.everyone(catalog)?)
+            Pool::All(Everyone::of(catalog, &index)?)
         } else {
             Pool::Shortlist(FirstPass::of(catalog, sketch::form_for(form.side))?)
         };
@@ -117,7 +126,7 @@ impl<'a> Fitter<'a> {
             let round = self.round(&open);
             for (place, search) in open.into_iter().enumerate() {
                 if matches!(search.next, Some(Trial::Star(_, None))) {
-                    search.follow(self.screen(&round, place, search.request.choice.without)?);
+                    search.follow(self.screen(&round, place, &search.request)?);
                 }
                 search.advance(&round, place);
             }
@@ -134,7 +143,7 @@ impl<'a> Fitter<'a> {
             search.patch.cut_into(&search.prior.pose(step), &mut stacks[row / LANES], row % LANES);
         }
         let stacks = Vec::from_iter(stacks.into_iter().map(Stack::levelled));
-        Round { cues: self.index.describe_stacks(&stacks, count), stacks }
+        Round { cues: self.index.describe_roughly(&stacks, count), stacks }
     }
 
     fn fitted<'f>(&self, search: Search<'f, '_>) -> Fitted<'f> {
@@ -181,34 +190,31 @@ impl<'a> Fitter<'a> {
         &self,
         round: &Round,
         place: usize,
-        without: Option<usize>,
+        request: &Request<'_, '_>,
     ) -> Result<Vec<(usize, Arc<Model>)>> {
-        let is_enrolled = |candidate: &usize| Some(candidate / sectors(self.catalog)) != without;
+        let Screen { nearest, rank, kept } =
+            if request.is_thorough { FOR_A_LONE_FRAME } else { IN_A_TRACK };
+        let left_out = candidates_of(self.catalog, request.choice.without);
         let rows = place * POSES..(place + 1) * POSES;
         let everyone = match &self.pool {
             Pool::All(everyone) => everyone,
             Pool::Shortlist(first_pass) => {
-                let nearest = first_pass.nearest_to_any(
-                    &round.stacks,
-                    rows,
-                    SCREENED,
-                    (is_enrolled, without.map_or(0, |_| sectors(self.catalog))),
-                )?;
+                let nearest = first_pass.nearest_to_any(&round.stacks, rows, kept, &left_out)?;
                 let models = self.index.models(self.catalog, &nearest)?;
                 return Ok(nearest.into_iter().zip(models).collect());
             }
         };
         let mut candidates =
-            everyone.nearest(&round.cues[Cue::Edges as usize], rows, NEAREST, is_enrolled);
-        if candidates.len() > SCREENED {
+            everyone.nearest(&round.cues[Cue::Edges as usize], rows, nearest, &left_out);
+        if candidates.len() > kept {
             let promise = |&candidate: &usize| {
-                let scores = round.scores(&everyone.models[candidate], place, 1);
+                let scores = round.scores(&everyone.models[candidate], place, 1, rank);
                 (
                     candidate,
                     FIRST_STAR.peak(&scores.map(|score| score / SHARE_OF_EDGES)).score.into(),
                 )
             };
-            candidates = best(candidates.iter().map(promise), SCREENED)
+            candidates = best(candidates.iter().map(promise), kept)
                 .iter()
                 .map(|found| found.index)
                 .collect();

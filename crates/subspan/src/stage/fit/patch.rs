@@ -7,7 +7,7 @@ use quick_cache::sync::Cache;
 use super::pose::Pose;
 use crate::algebra::lanes::LANES;
 use crate::frame::{Frame, range, recoloured, without_hot_pixels};
-use crate::projection::warp::{Affine, Pixel, Sheet};
+use crate::projection::warp::{Affine, Pixel, Sheet, values_of};
 use crate::projection::{AxisWeights, Kernel, Projection};
 use crate::shape::Size;
 use crate::stage::describe::form::Form;
@@ -56,13 +56,16 @@ impl Patch {
         let values = recoloured(values.into_owned(), scene.shape().channels, form.channels);
         let values =
             Projection { rows: down.weights, cols: across.weights }.apply(&values, form.channels);
-        let pixel = |at: usize| match values[at * form.channels..][..form.channels] {
-            [r, g, b] => [r - black, g - black, b - black, 0.0],
-            _ => [values[at] - black, 0.0, 0.0, 0.0],
+        let sheet = match form.channels {
+            1 => Sheet::new(size, |at| [values[at] - black, 0.0, 0.0, 0.0]),
+            _ => Sheet::new(size, |at| {
+                let [r, g, b] = values.as_chunks().0[at];
+                [r - black, g - black, b - black, 0.0]
+            }),
         };
         Self {
             form,
-            sheet: Sheet::new(size, pixel),
+            sheet,
             centre: [across.centre, down.centre],
             sides: [across.side, down.side],
             proportions: frame.aspect().exp(),
@@ -86,11 +89,9 @@ impl Patch {
     pub fn cut(&self, pose: &Pose) -> Vec<f32> {
         let mut pixels = vec![[0.0; 4]; self.form.side * self.form.side];
         self.warp(pose, &mut pixels);
-        pixels
-            .iter()
-            .flat_map(|pixel| &pixel[..self.form.channels])
-            .map(|value| value.max(0.0))
-            .collect()
+        let mut values = values_of(&pixels, self.form.channels);
+        values.iter_mut().for_each(|value| *value = value.max(0.0));
+        values
     }
 
     /// The same, into a lane of a stack.

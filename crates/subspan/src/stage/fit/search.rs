@@ -6,12 +6,11 @@ use super::Request;
 use super::patch::Patch;
 use super::pose::{Prior, Step};
 use super::star::{POSES, Peak, Star, scattered};
-use crate::algebra::lanes::Lanes;
-use crate::algebra::narrow::UnitRows;
+use crate::algebra::bytes::ByteRows;
 use crate::stage::describe::cues::CUES;
 use crate::stage::describe::stack::Stack;
 use crate::stage::model::proportions::Proportions;
-use crate::stage::model::subspaces::{Model, Scores};
+use crate::stage::model::subspaces::{Model, Scores, WHOLE};
 
 /// The first star reaches about as far as a detector usually errs. Later ones refine.
 pub(super) const FIRST_STAR: Star = Star { centre: Prior::usual(), reach: 1.2 };
@@ -84,7 +83,7 @@ pub(super) struct Found {
 /// The stars of some frames, described: [`POSES`] rows for each.
 pub(super) struct Round {
     pub stacks: Vec<Stack>,
-    pub cues: Vec<UnitRows>,
+    pub cues: Vec<ByteRows>,
 }
 
 /// A candidate that is being followed.
@@ -133,7 +132,7 @@ impl<'f, 'c> Search<'f, 'c> {
             (if is_for_all { self.leads.len() } else { self.close() }, trial.steps());
         for lead in &mut self.leads[..count] {
             let likely = lead.model.proportions.score(proportions);
-            let scores = round.scores(&lead.model, place, CUES).map(|score| score + likely);
+            let scores = round.scores(&lead.model, place, CUES, WHOLE).map(|score| score + likely);
             lead.seen = lead.seen.better(Peak::among(&steps, &scores));
             if let Trial::Star(star, owner) = trial {
                 // A star that was cut on a promise knows better than that promise.
@@ -213,15 +212,10 @@ impl<'f, 'c> Search<'f, 'c> {
 }
 
 impl Round {
-    /// A candidate's score at each pose of one frame's star, by so many of the cues.
-    pub fn scores(&self, model: &Model, place: usize, cues: usize) -> [f32; POSES] {
+    /// A candidate's score at each pose of one frame's star, by so many of the cues and of its model's rows.
+    pub fn scores(&self, model: &Model, place: usize, cues: usize, rank: usize) -> [f32; POSES] {
         let mut terms = [Scores::default(); POSES];
-        model.score(
-            &self.cues[..cues],
-            place * POSES..(place + 1) * POSES,
-            &mut terms,
-            &mut [Lanes::ZERO; POSES],
-        );
+        model.score(rank, &self.cues[..cues], place * POSES..(place + 1) * POSES, &mut terms);
         terms.map(|terms| terms.iter().zip(STEERING).map(|(term, share)| term * share).sum())
     }
 }

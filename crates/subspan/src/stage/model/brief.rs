@@ -9,17 +9,17 @@ use std::sync::{Arc, OnceLock};
 use super::index::{Index, parts, sectors};
 use super::proportions::Proportions;
 use super::subject::Subject;
-use super::subspaces::{RIDGES, cue_score};
+use super::subspaces::Model;
 use super::views::camera_views;
 use crate::algebra::Matrix;
+use crate::algebra::bytes::PANEL;
 use crate::algebra::lanes::LANES;
-use crate::algebra::narrow::{SLIM_ROWS, Slim, UnitRows};
-use crate::algebra::single::{product, softly_orthonormal};
+use crate::algebra::single::{LEAST_RIDGE, product, softly_orthonormal};
 use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::parallel;
-use crate::stage::describe::cues::{CUES, describe};
+use crate::stage::describe::cues::describe;
 use crate::stage::describe::stack::lanes_as_rows;
 
 /// The most memory that the briefs of one form may take. Past it, they are built each time.
@@ -27,15 +27,13 @@ const MOST_BYTES: usize = crate::limits::CACHE_BYTES / 4;
 /// Candidates whose briefs are on their way from memory while one is scored.
 const AHEAD: usize = 2;
 
-struct Brief {
-    cues: [Slim; CUES],
-    proportions: Proportions,
-}
+/// The rows of a brief.
+pub(crate) const RANK: usize = PANEL;
 
 /// Every candidate's brief in one form, each built when it is first needed. They lie in one array,
 /// as finding each in the cache would take longer than scoring it.
 pub(crate) struct Briefs {
-    slots: Vec<OnceLock<Brief>>,
+    slots: Vec<OnceLock<Model>>,
     room: usize,
     filled: AtomicUsize,
     bytes: usize,
@@ -45,44 +43,38 @@ impl Briefs {
     pub fn of(catalog: Catalog<'_>, index: &Index) -> Result<Arc<Self>> {
         catalog.cache.get_or_build(catalog.on_gallery(), index.form, || {
             let count = catalog.len() * sectors(catalog);
-            let each: usize =
-                index.metrics.iter().map(|metric| SLIM_ROWS * metric.origin.len()).sum();
+            let each: usize = index.metrics.iter().map(|metric| RANK * metric.origin.len()).sum();
             let room = count.min(MOST_BYTES / each);
             Ok(Self {
                 slots: (0..count).map(|_| OnceLock::new()).collect(),
                 room,
                 filled: AtomicUsize::new(0),
-                bytes: room * each + count * size_of::<OnceLock<Brief>>(),
+                bytes: room * each + count * size_of::<OnceLock<Model>>(),
             })
         })
     }
 
-    /// Estimates each candidate's score for a track, from a few `rows` of each cue that stand for its frames.
+    /// What `promise` makes of each candidate's brief.
     pub fn promises(
         &self,
         catalog: Catalog<'_>,
         index: &Index,
         candidates: &[usize],
-        (rows, proportions): (&[UnitRows], Proportions),
+        promise: impl Fn(&Model) -> f32 + Sync,
     ) -> Result<Vec<f32>> {
-        // A thing that may turn can be in another sector in each frame.
-        let takes_best_row = sectors(catalog) > 1;
-        let promise = |brief: &Brief| {
-            brief.promise(rows, takes_best_row) + brief.proportions.score(proportions)
-        };
         let mut promises = vec![0.0; candidates.len()];
         let mut missing = Vec::new();
         let known = Vec::from_iter(candidates.iter().map(|&candidate| self.slots[candidate].get()));
         for (place, (out, &candidate)) in promises.iter_mut().zip(candidates).enumerate() {
             let coming = known.get(place + AHEAD).copied().flatten();
-            coming.iter().flat_map(|brief| &brief.cues).for_each(Slim::prefetch);
+            coming.into_iter().for_each(Model::prefetch);
             match known[place] {
                 Some(brief) => *out = promise(brief),
                 None => missing.push((out, candidate)),
             }
         }
         parallel::map("preparing", missing, |(out, candidate)| {
-            let brief = Brief::new(catalog, index, candidate)?;
+            let brief = brief(catalog, index, candidate)?;
             *out = promise(&brief);
             if self.filled.load(Relaxed) < self.room && self.slots[candidate].set(brief).is_ok() {
                 self.filled.fetch_add(1, Relaxed);
@@ -93,34 +85,16 @@ impl Briefs {
     }
 }
 
-impl Brief {
-    fn new(catalog: Catalog<'_>, index: &Index, candidate: usize) -> Result<Self> {
-        let (identity, sector) = parts(catalog, candidate)?;
-        let samples = identity.samples();
-        let subjects = sector.subjects(&samples[..samples.len().min(LANES)], index.form);
-        let step = subjects.len().div_ceil(LANES);
-        let subjects: Vec<Subject> = subjects.into_iter().step_by(step).collect();
-        let views = describe(&camera_views(&subjects, index.form)).map(|cue| lanes_as_rows(&cue));
-        let slim = |(views, ridge)| Ok(Slim::new(&softly_orthonormal(&summary(views)?, ridge)?));
-        let mut cues =
-            index.whitened(views).zip(RIDGES).map(slim).collect::<Result<Vec<_>>>()?.into_iter();
-        Ok(Self {
-            cues: std::array::from_fn(|_| cues.next().expect("one for each cue")),
-            proportions: Proportions::of_subjects(&subjects),
-        })
-    }
-
-    fn promise(&self, rows: &[UnitRows], takes_best_row: bool) -> f32 {
-        let of_row = |row: usize| -> f32 {
-            (0..CUES).map(|cue| cue_score(cue, self.cues[cue].energy(rows[cue].row(row)))).sum()
-        };
-        let scores = (0..rows[0].rows()).map(of_row);
-        if takes_best_row {
-            scores.fold(f32::MIN, f32::max)
-        } else {
-            scores.sum::<f32>() / rows[0].rows() as f32
-        }
-    }
+fn brief(catalog: Catalog<'_>, index: &Index, candidate: usize) -> Result<Model> {
+    let (identity, sector) = parts(catalog, candidate)?;
+    let samples = identity.samples();
+    let subjects = sector.subjects(&samples[..samples.len().min(LANES)], index.form);
+    let step = subjects.len().div_ceil(LANES);
+    let subjects: Vec<Subject> = subjects.into_iter().step_by(step).collect();
+    let views = describe(&camera_views(&subjects, index.form)).map(|cue| lanes_as_rows(&cue));
+    let cues = index.roughly_whitened(views).map(summary).collect::<Result<Vec<_>>>()?;
+    let has_mask = subjects.iter().any(|subject| subject.opacity.is_some());
+    Model::of_whitened(cues, Proportions::of_subjects(&subjects), has_mask)
 }
 
 /// The mean of some whitened views, then their leading axes, each scaled by its deviation.
@@ -137,11 +111,10 @@ fn summary(mut views: Matrix<f32>) -> Result<Matrix<f32>> {
     }
     // Two steps of subspace iteration, from views of different samples and cameras.
     let gram = product(views.view(), views.t());
-    let start =
-        Matrix::from_fn(SLIM_ROWS - 1, count, |i, j| gram[(i * count / (SLIM_ROWS - 1), j)]);
-    let mixtures = product(softly_orthonormal(&start, 2e-6)?.view(), gram.view());
-    let axes = product(softly_orthonormal(&mixtures, 2e-6)?.view(), views.view());
-    Matrix::new(SLIM_ROWS, mean.len(), [&mean[..], axes.values()].concat())
+    let start = Matrix::from_fn(RANK - 1, count, |i, j| gram[(i * count / (RANK - 1), j)]);
+    let mixtures = product(softly_orthonormal(&start, LEAST_RIDGE)?.view(), gram.view());
+    let axes = product(softly_orthonormal(&mixtures, LEAST_RIDGE)?.view(), views.view());
+    Matrix::new(RANK, mean.len(), [&mean[..], axes.values()].concat())
 }
 
 impl Cached for Briefs {

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
 use crate::algebra::{Matrix, product, spread_evenly};
+use crate::frame::LUMA;
 use crate::projection::{AxisWeights, Kernel, gaussian, window_matrix};
 use crate::stage::describe::form::{Form, LADDER};
 use crate::stage::describe::stack::Stack;
@@ -17,6 +18,8 @@ const SHIFT: f64 = 0.06;
 const ZOOM: f64 = 0.08;
 const BLUR: f64 = 0.4;
 const GAMMA: f64 = 0.2;
+/// A smaller weight in a blur is not worth its time.
+const FAINTEST: f64 = 2e-3;
 
 pub(super) struct Optics {
     pub cameras: Vec<Cameras>,
@@ -30,7 +33,10 @@ impl Optics {
             [const { OnceLock::new() }; LADDER.len()];
         BY_RUNG[form.rung()].get_or_init(|| Self {
             cameras: (0..BANKS).map(|bank| Cameras::new(form.side, bank * LANES)).collect(),
-            chroma_blur: AxisWeights::from_matrix(&gaussian(form.side, 1.0)),
+            chroma_blur: AxisWeights::from_matrix(
+                &gaussian(form.side, 1.0)
+                    .map(|weight| if weight > FAINTEST { weight } else { 0.0 }),
+            ),
         })
     }
 
@@ -47,17 +53,20 @@ impl Optics {
             },
         );
         if shot.form.channels > 1 {
-            let sharp = shot.grey();
-            shot = shot.resampled(&self.chroma_blur);
-            let soft = shot.grey();
+            let mut soft = shot.resampled(&self.chroma_blur);
             vectorised(
                 #[inline(always)]
                 || {
-                    for (at, value) in shot.values.iter_mut().enumerate() {
-                        *value += sharp.values[at / 3] - soft.values[at / 3];
+                    let pixels = soft.values.as_chunks_mut::<3>().0.iter_mut();
+                    for ([r, g, b], sharp) in pixels.zip(shot.values.as_chunks::<3>().0) {
+                        let mut lost = (sharp[0] - *r) * LUMA[0];
+                        lost.add_product(sharp[1] - *g, LUMA[1].into());
+                        lost.add_product(sharp[2] - *b, LUMA[2].into());
+                        (*r, *g, *b) = (*r + lost, *g + lost, *b + lost);
                     }
                 },
             );
+            shot = soft;
         }
         shot.levelled()
     }
@@ -65,15 +74,15 @@ impl Optics {
 
 /// One camera in each lane, with its own errors of position and zoom, blur and tone curve.
 pub(super) struct Cameras {
-    rows: Sensor,
-    cols: Sensor,
+    /// Down, then across.
+    sensors: [Sensor; 2],
     /// For each output pixel, the share of it that lies within the picture.
     inside: Vec<Lanes>,
     gamma: Lanes,
 }
 
-/// For each output pixel of an axis, the inputs that any lane reads, and each lane's weights.
-struct Sensor(Vec<(Range<usize>, Vec<Lanes>)>);
+/// For each output pixel of an axis, the first input that any lane reads, and each lane's weights.
+struct Sensor(Vec<(usize, Vec<Lanes>)>);
 
 impl Cameras {
     fn new(side: usize, first: usize) -> Self {
@@ -107,7 +116,7 @@ impl Cameras {
             Sensor::new(&matrices)
         };
         let gamma = Lanes(std::array::from_fn(|lane| (GAMMA * signed(lane, 4)).exp() as f32));
-        Self { rows: sensor(0), cols: sensor(1), inside, gamma }
+        Self { sensors: [0, 1].map(sensor), inside, gamma }
     }
 
     pub fn inside(&self) -> &[Lanes] {
@@ -116,28 +125,21 @@ impl Cameras {
 
     /// The light that each camera gathers from pictures of twice its resolution, whose edges are repeated.
     pub fn expose(&self, source: &Stack) -> Stack {
-        let Form { side: fine, channels, .. } = source.form;
-        let mut shot = Stack::zeros(Form { side: fine / 2, ..source.form });
-        let mut line = vec![Lanes::ZERO; fine * channels];
-        vectorised(
+        source.filtered(
+            source.form.side / 2,
             #[inline(always)]
-            || {
-                for (y, row) in shot.values.chunks_exact_mut(fine / 2 * channels).enumerate() {
-                    self.rows.read(y, &source.values, &mut line);
-                    for (x, pixel) in row.chunks_exact_mut(channels).enumerate() {
-                        self.cols.read(x, &line, pixel);
-                    }
-                }
+            |axis, output| {
+                let (first, weights) = &self.sensors[axis].0[output];
+                (*first, &weights[..])
             },
-        );
-        shot
+        )
     }
 }
 
 impl Sensor {
     fn new(by_lane: &[Matrix]) -> Self {
         let bands = (0..by_lane[0].rows()).map(|i| {
-            let matters = |&j: &usize| by_lane.iter().any(|matrix| matrix[(i, j)] > 2e-3);
+            let matters = |&j: &usize| by_lane.iter().any(|matrix| matrix[(i, j)] > FAINTEST);
             let mut inputs = 0..by_lane[0].cols();
             let band =
                 inputs.clone().find(matters).unwrap_or(0)..inputs.rfind(matters).unwrap_or(0) + 1;
@@ -147,22 +149,9 @@ impl Sensor {
             let weights = band
                 .clone()
                 .map(|j| Lanes(std::array::from_fn(|lane| weight(&by_lane[lane], j) as f32)));
-            (band.clone(), weights.collect())
+            (band.start, weights.collect())
         });
         Self(bands.collect())
-    }
-
-    /// Output `index` of `source`, which is `inputs × target.len()`.
-    #[inline(always)]
-    fn read(&self, index: usize, source: &[Lanes], target: &mut [Lanes]) {
-        let ((band, weights), run) = (&self.0[index], target.len());
-        for (at, target) in target.iter_mut().enumerate() {
-            let mut sum = Lanes::ZERO;
-            for (input, &weight) in band.clone().zip(weights) {
-                sum.add_product(source[input * run + at], weight);
-            }
-            *target = sum;
-        }
     }
 }
 

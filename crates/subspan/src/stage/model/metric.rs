@@ -3,6 +3,8 @@
 //! `T` whitens the scatter within identities, so that what varies from view to view counts for little.
 
 use crate::algebra::Matrix;
+use crate::algebra::bytes::{ByteRows, Bytes};
+use crate::algebra::lanes::vectorised;
 use crate::algebra::panels::Packed;
 use crate::algebra::single::{add_gram, inverse_factor, product};
 use crate::error::Result;
@@ -47,9 +49,61 @@ impl Metric {
 
     /// Whitens rows, of which the first `points` are positions and the rest differences.
     pub fn apply(&self, mut rows: Matrix<f32>, points: usize) -> Matrix<f32> {
-        for row in rows.each_row_mut().take(points) {
-            row.iter_mut().zip(&self.origin).for_each(|(value, origin)| *value -= origin);
-        }
+        move_to(&self.origin, &mut rows.values_mut()[..points * self.origin.len()]);
         self.packed.apply(&rows)
     }
+}
+
+/// A [`Metric`] in bytes. It is several times faster, and good enough to choose poses and candidates by.
+pub(crate) struct RoughMetric {
+    origin: Vec<f32>,
+    /// `T`'s largest entries, which would leave the others few levels.
+    diagonal: Vec<f32>,
+    below: Bytes,
+}
+
+impl RoughMetric {
+    /// From one that has been [fitted](Metric::fit), whose `T` is a triangle.
+    pub fn new(Metric { origin, whitening, .. }: &Metric) -> Self {
+        Self {
+            origin: origin.clone(),
+            diagonal: (0..origin.len()).map(|i| whitening[(i, i)]).collect(),
+            below: Bytes::below_diagonal(whitening),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.below.bytes()
+    }
+
+    /// Whitens positions.
+    pub fn apply(&self, mut rows: Matrix<f32>) -> Matrix<f32> {
+        let mut products = Matrix::zeros(rows.rows(), self.below.rows());
+        move_to(&self.origin, rows.values_mut());
+        let all = 0..rows.rows();
+        self.below.multiply(&ByteRows::new(&rows), all, products.values_mut(), self.below.rows());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, products) in rows.each_row_mut().zip(products.each_row()) {
+                    for ((value, gain), rest) in row.iter_mut().zip(&self.diagonal).zip(products) {
+                        *value = *value * gain + rest;
+                    }
+                }
+            },
+        );
+        rows
+    }
+}
+
+/// Takes `origin` from each of some rows.
+fn move_to(origin: &[f32], rows: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact_mut(origin.len()) {
+                row.iter_mut().zip(origin).for_each(|(value, origin)| *value -= origin);
+            }
+        },
+    );
 }

@@ -42,6 +42,11 @@ impl Proportions {
         Self { aspect: size.aspect(), variance: (width.powi(-2) + height.powi(-2)) / 6.0, weight }
     }
 
+    /// After a turn by a right angle.
+    pub fn turned_a_quarter(self) -> Self {
+        Self { aspect: -self.aspect, ..self }
+    }
+
     /// 0 for equal proportions, and negative for others.
     pub fn score(self, other: Self) -> f32 {
         let squared = (self.aspect - other.aspect).powi(2) / (self.variance + other.variance);

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::index::{Index, parts};
 use super::subject::{Subject, finer};
-use super::subspaces::{Model, Scores};
+use super::subspaces::{Model, Scores, WHOLE};
 use super::views::camera_views;
+use crate::algebra::bytes::ByteRows;
 use crate::algebra::lanes::{LANES, Lanes};
-use crate::algebra::narrow::UnitRows;
 use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -26,12 +26,14 @@ pub(crate) struct Rehearsal {
     pub upright: Scores,
     pub upturned: Scores,
     /// The upright views, described.
-    views: Vec<UnitRows>,
+    views: Vec<ByteRows>,
     /// One for each of its pictures; none in grey.
     tints: Vec<Tint>,
     /// How much each of a query's pooled pixels is likely to show the thing.
     shown: Vec<f32>,
 }
+
+struct Duel([Scores; 2]);
 
 impl Rehearsal {
     pub fn of(catalog: Catalog<'_>, index: &Index, candidate: usize) -> Result<Arc<Self>> {
@@ -49,17 +51,22 @@ impl Rehearsal {
             Ok(Self {
                 upright: mean_scores(&model, &views, 0),
                 upturned: mean_scores(&model, &views, VIEWS),
-                views: views.into_iter().map(|rows| rows.truncated(VIEWS)).collect(),
-
+                views: views.iter().map(|rows| rows.picked(0..VIEWS)).collect(),
                 tints,
                 shown,
             })
         })
     }
 
-    /// The mean scores of its views against another model.
-    pub fn against(&self, model: &Model) -> Scores {
-        mean_scores(model, &self.views, 0)
+    /// The mean scores of one candidate's views against its own model, and against a rival's.
+    pub fn duel(catalog: Catalog<'_>, form: Form, pair: [usize; 2]) -> Result<[Scores; 2]> {
+        let duel = catalog.cache.get_or_build(catalog.on_gallery(), (form, pair), || {
+            let index = Index::of(catalog, form)?;
+            let (own, rival) =
+                (Self::of(catalog, &index, pair[0])?, index.models(catalog, &pair[1..])?);
+            Ok(Duel([own.upright, mean_scores(&rival[0], &own.views, 0)]))
+        })?;
+        Ok(duel.0)
     }
 
     /// From 0 to 1: how far a frame's colours contradict those of all its pictures.
@@ -82,9 +89,9 @@ fn half_upturned(views: &Stack) -> Stack {
     Stack { form: views.form, values: mixed.collect() }
 }
 
-fn mean_scores(model: &Model, views: &[UnitRows], first: usize) -> Scores {
+fn mean_scores(model: &Model, views: &[ByteRows], first: usize) -> Scores {
     let mut scores = [Scores::default(); VIEWS];
-    model.score(views, first..first + VIEWS, &mut scores, &mut [Lanes::ZERO; VIEWS]);
+    model.score(WHOLE, views, first..first + VIEWS, &mut scores);
     std::array::from_fn(|term| scores.iter().map(|scores| scores[term]).sum::<f32>() / VIEWS as f32)
 }
 
@@ -108,6 +115,12 @@ fn tints(subjects: &[Subject], form: Form) -> (Vec<Tint>, Vec<f32>) {
 
 impl Cached for Rehearsal {
     fn bytes(&self) -> usize {
-        self.views.iter().map(|rows| 2 * size_of_val(rows.values())).sum()
+        self.views.iter().map(ByteRows::bytes).sum()
+    }
+}
+
+impl Cached for Duel {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
     }
 }

@@ -41,10 +41,10 @@ impl Subject {
 
 /// A frame's values without the backdrop that shows through them, where white is 1.
 pub(super) fn own_light(frame: &Frame, mask: &Mask) -> Vec<f32> {
-    let pixels = frame.values().chunks_exact(frame.shape().channels).zip(&*mask.opacity);
-    let light = pixels.flat_map(|(pixel, &opacity)| {
-        let showing = mask.backdrop * (1.0 - f32::from(opacity) / 255.0);
-        pixel.iter().map(move |value| ((value - showing) / mask.white).max(0.0))
-    });
-    light.collect()
+    let (mut light, gain) = (frame.values().to_vec(), 1.0 / mask.white);
+    for (pixel, &opacity) in light.chunks_exact_mut(frame.shape().channels).zip(&*mask.opacity) {
+        let showing = mask.backdrop * (1.0 - f32::from(opacity) * (1.0 / 255.0));
+        pixel.iter_mut().for_each(|value| *value = ((*value - showing) * gain).max(0.0));
+    }
+    light
 }

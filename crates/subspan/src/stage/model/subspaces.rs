@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::metric::Metric;
 use super::proportions::Proportions;
 use super::summary::Summary;
-use crate::algebra::lanes::{Lanes, vectorised};
-use crate::algebra::narrow::{Narrow, UnitRows};
+use crate::algebra::Matrix;
+use crate::algebra::bytes::{ByteRows, Bytes};
 use crate::algebra::single::softly_orthonormal;
 use crate::cache::Cached;
 use crate::error::Result;
@@ -20,84 +20,73 @@ const LEAST_RESIDUAL: f32 = 2e-3;
 /// Each cue's share of a score. Any one helps some kinds of thing and harms others; these are the compromise.
 const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
 /// Directions with under this share of a model's energy fade. Halving or doubling them changes little.
-pub(super) const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
+const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
 /// A score's terms: one for each cue, then one for how likely the box's proportions and pose are.
 pub(crate) type Scores = [f32; TERMS];
 pub(crate) const TERMS: usize = CUES + 1;
 
-/// One candidate. For each cue it holds `V` as one panel.
+/// As a rank: all of a model's rows.
+pub(crate) const WHOLE: usize = super::summary::RANK;
+
+/// One candidate. For each cue it holds `V`.
 pub(crate) struct Model {
-    cues: [Narrow; CUES],
+    cues: [Bytes; CUES],
     pub proportions: Proportions,
     pub has_mask: bool,
 }
 
 impl Model {
     pub fn new(summary: &Summary, metrics: &[Metric]) -> Result<Self> {
-        let v = summary
-            .cues
-            .iter()
-            .cloned()
-            .zip(metrics)
-            .zip(RIDGES)
-            .map(|((a, metric), ridge)| softly_orthonormal(&metric.apply(a, 1), ridge));
+        let whitened =
+            summary.cues.iter().zip(metrics).map(|(a, metric)| metric.apply(a.clone(), 1));
+        Self::of_whitened(whitened, summary.proportions, summary.has_mask)
+    }
+
+    /// From each cue's `A`.
+    pub(super) fn of_whitened(
+        cues: impl IntoIterator<Item = Matrix<f32>>,
+        proportions: Proportions,
+        has_mask: bool,
+    ) -> Result<Self> {
+        let v = cues.into_iter().zip(RIDGES).map(|(a, ridge)| softly_orthonormal(&a, ridge));
         let v = v.collect::<Result<Vec<_>>>()?;
-        Ok(Self {
-            cues: std::array::from_fn(|cue| Narrow::new(&v[cue])),
-            proportions: summary.proportions,
-            has_mask: summary.has_mask,
-        })
+        Ok(Self { cues: std::array::from_fn(|cue| Bytes::new(&v[cue])), proportions, has_mask })
     }
 
     /// The direction of its whitened mean edges, which is the first row of that cue's `V`.
     pub fn mean_edges(&self) -> impl Iterator<Item = f32> {
-        self.cues[Cue::Edges as usize].row(0)
+        self.cues[Cue::Edges as usize].first_row()
     }
 
     pub fn prefetch(&self) {
-        self.cues.iter().for_each(Narrow::prefetch);
+        self.cues.iter().for_each(Bytes::prefetch);
     }
 
-    /// Scores some frames, given whitened for all cues or for the first few. `out` and `scratch` have one entry a frame.
-    pub fn score(
-        &self,
-        cues: &[UnitRows],
-        frames: Range<usize>,
-        out: &mut [Scores],
-        scratch: &mut [Lanes],
-    ) {
+    /// Scores some frames by its first `rank` rows. They are given whitened, for all cues or for the first few.
+    pub fn score(&self, rank: usize, cues: &[ByteRows], frames: Range<usize>, out: &mut [Scores]) {
         for (cue, (rows, v)) in cues.iter().zip(&self.cues).enumerate() {
-            v.multiply(rows, frames.clone(), scratch);
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (out, &inside) in out.iter_mut().zip(&*scratch) {
-                        out[cue] = (inside * inside).sum();
-                    }
-                },
-            );
+            v.energies(rank, rows, frames.clone(), &mut |frame, energy| out[frame][cue] = energy);
             out.iter_mut().for_each(|out| out[cue] = cue_score(cue, out[cue]));
         }
     }
 }
 
 /// A cue's share of the score, where a subspace explains so much of a frame.
-pub(super) fn cue_score(cue: usize, explained: f32) -> f32 {
+fn cue_score(cue: usize, explained: f32) -> f32 {
     -WEIGHTS[cue] * (1.0 - explained).max(LEAST_RESIDUAL).ln()
 }
 
 impl Cached for Model {
     fn bytes(&self) -> usize {
-        self.cues.iter().map(Narrow::bytes).sum()
+        self.cues.iter().map(Bytes::bytes).sum()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::algebra::narrow::unit_rows;
-    use crate::algebra::{Matrix, add_scaled, dot, norm, product, svd};
+    use crate::algebra::{add_scaled, dot, norm, product, svd};
     use crate::testing::random_matrix;
 
     #[test]
@@ -108,7 +97,7 @@ mod tests {
         let metric = || Metric::fit(&[&narrow(&a), &narrow(&random_matrix(32, 50, 2))]).unwrap();
         let metrics: Vec<Metric> = (0..CUES).map(|_| metric()).collect();
         let frames = product(random_matrix(5, 8, 3).view(), a.clone().truncated(8).view());
-        let rows = unit_rows(metrics[0].apply(narrow(&frames), 5));
+        let rows = [(); CUES].map(|()| ByteRows::directions(&metrics[0].apply(narrow(&frames), 5)));
         let mut found = [Scores::default(); 5];
         let model = Model::new(
             &Summary {
@@ -119,7 +108,7 @@ mod tests {
             &metrics,
         )
         .unwrap();
-        model.score(&vec![rows; CUES], 0..5, &mut found, &mut [Lanes::ZERO; 5]);
+        model.score(WHOLE, &rows, 0..5, &mut found);
 
         let origin: Vec<f64> = metrics[0].origin.iter().map(|&value| value.into()).collect();
         let whiten = |mut rows: Matrix, points: usize| {

@@ -3,21 +3,22 @@
 
 use super::proportions::Proportions;
 use super::turns::Sector;
-use super::views::views;
+use super::views::{Views, views};
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::single::{product, softly_orthonormal};
+use crate::algebra::single::{LEAST_RIDGE, product, softly_orthonormal};
 use crate::cache::Cached;
 use crate::error::Result;
 use crate::sample::Sample;
 use crate::stage::describe::cues::{CUES, describe};
 use crate::stage::describe::form::Form;
+use crate::stage::describe::half_turn::half_turned;
 
 /// An identity with more is modelled on a fair sample of this many.
 pub(crate) const SAMPLES_USED: usize = 128;
 
-/// Rows of a summary: one panel. Twice as many identify no better.
-const RANK: usize = LANES;
+/// Rows of a summary. Twice as many identify no better.
+pub(super) const RANK: usize = LANES;
 
 pub(crate) struct Summary {
     pub cues: Vec<Matrix<f32>>,
@@ -31,30 +32,52 @@ impl Cached for Summary {
     }
 }
 
+/// A summary for each of some numbers of right angles beyond `sector`, from 0 to 3. They share their
+/// views, and those that are half a turn apart differ only in the order of their entries.
 pub(crate) fn summarise(
     samples: &[Sample],
     form: Form,
-    sector: Sector,
+    (sector, quarters): (Sector, &[usize]),
     may_relight: bool,
-) -> Result<Summary> {
+) -> Result<Vec<Summary>> {
     let subjects = sector.subjects(&samples[..samples.len().min(SAMPLES_USED)], form);
-    let views = views(&subjects, form, may_relight);
+    let has_mask = subjects.iter().any(|subject| subject.opacity.is_some());
+    let mut views = views(&subjects, form, may_relight);
+    let upright = Proportions::of_subjects(&subjects);
+    let is_wanted = |parity: usize| quarters.iter().any(|count| count % 2 == parity);
+    let mut by_parity = [Vec::new(), Vec::new()];
+    if is_wanted(0) {
+        by_parity[0] = reduced(&views)?;
+    }
+    if is_wanted(1) {
+        views.iter_mut().for_each(|views| views.stack.turn_a_quarter());
+        by_parity[1] = reduced(&views)?;
+    }
+    let summary = |&count: &usize| {
+        let cues = &by_parity[count % 2];
+        Summary {
+            cues: if count < 2 { cues.clone() } else { half_turned(cues, form) },
+            proportions: if count % 2 == 0 { upright } else { upright.turned_a_quarter() },
+            has_mask,
+        }
+    };
+    Ok(quarters.iter().map(summary).collect())
+}
+
+/// Each cue's `A`.
+fn reduced(views: &[Views]) -> Result<Vec<Matrix<f32>>> {
     let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
     let summaries = (0..CUES).map(|cue| {
         let blocks: Vec<_> = described
             .iter()
-            .zip(&views)
+            .zip(views)
             .map(|(cues, views)| (&cues[cue][..], views.weights))
             .collect();
         let (mean, deviations) = centre(&blocks);
         let axes = leading_axes(&deviations, RANK - 1)?;
         Matrix::new(1 + axes.rows(), mean.len(), [&mean[..], axes.values()].concat())
     });
-    Ok(Summary {
-        cues: summaries.collect::<Result<_>>()?,
-        proportions: Proportions::of_subjects(&subjects),
-        has_mask: subjects.iter().any(|subject| subject.opacity.is_some()),
-    })
+    summaries.collect()
 }
 
 /// The weighted mean, and `X` (`length × views`), for which `X Xᵀ` is the covariance.
@@ -97,7 +120,10 @@ fn leading_axes(x: &Matrix<f32>, count: usize) -> Result<Matrix<f32>> {
         }
     }
     // In f32, one Cholesky factor cannot resolve the weak mixtures; a second one can.
-    let q = softly_orthonormal(&softly_orthonormal(&product(start.t(), x.view()), 2e-6)?, 2e-6)?;
+    let q = softly_orthonormal(
+        &softly_orthonormal(&product(start.t(), x.view()), LEAST_RIDGE)?,
+        LEAST_RIDGE,
+    )?;
     Ok(product(q.view(), x.t()))
 }
 

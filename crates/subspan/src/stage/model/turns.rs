@@ -7,7 +7,7 @@ use super::subject::{Subject, finer, own_light};
 use crate::algebra::lanes::LANES;
 use crate::algebra::spread_evenly;
 use crate::frame::{Frame, Turn, recoloured, without_hot_pixels};
-use crate::projection::warp::{Affine, Sheet};
+use crate::projection::warp::{Affine, Sheet, values_of};
 use crate::projection::{Kernel, Projection};
 use crate::sample::Sample;
 use crate::shape::Size;
@@ -59,6 +59,11 @@ impl Sector {
             }
             Turn::Any => Self { centre: SECTOR * place as f32, width: SECTOR },
         }
+    }
+
+    /// How many sectors on is the one that is turned by a right angle more, if there is always one.
+    pub fn to_next_quarter(turn: Turn) -> Option<usize> {
+        matches!(turn, Turn::Quarters | Turn::Any).then(|| Self::count(turn) / 4)
     }
 
     /// The samples at angles all over the sector, for views in `form`.
@@ -186,7 +191,7 @@ impl Thing {
         let mut pixels = vec![[0.0; 4]; self.form.side * self.form.side];
         self.sheet.warp(map, self.form.side, &mut pixels);
         Subject {
-            light: pixels.iter().flat_map(|pixel| &pixel[..self.form.channels]).copied().collect(),
+            light: values_of(&pixels, self.form.channels),
             opacity: self.has_mask.then(|| pixels.iter().map(|pixel| pixel[3]).collect()),
             aspect: (width / height).ln(),
             angle,

@@ -3,6 +3,8 @@
 //! A thing with a mask lies on another backdrop in each view, and some views have a part covered. The
 //! subspace then spans those changes, so a frame loses nothing by having them.
 
+use std::cell::LazyCell;
+
 use super::backdrops::{Backdrops, PLAIN_GREY, lay};
 use super::cameras::{BANKS, Optics};
 use super::subject::{Subject, finer};
@@ -168,14 +170,15 @@ impl Group {
     fn new(members: &[Subject], form: Form) -> Self {
         let fine = finer(form);
         let by_lane = || (0..LANES).map(|lane| &members[lane * members.len() / LANES]);
-        let mut light = Stack::of(fine, by_lane().map(|subject| &subject.light[..]));
+        let lit = || Stack::of(fine, by_lane().map(|subject| &subject.light[..]));
+        let mut light = lit();
         if members.iter().all(|subject| subject.opacity.is_none()) {
             return Self { count: members.len(), light: light.levelled(), opacity: None };
         }
         let opaque = vec![1.0; fine.side * fine.side];
         let opacities = by_lane().map(|subject| &subject.opacity.as_ref().unwrap_or(&opaque)[..]);
         // Pictures with no mask have no white either, and are taken to be as bright as a usual backdrop.
-        let levelled = light.clone().levelled();
+        let levelled = LazyCell::new(|| lit().levelled());
         for (lane, _) in by_lane().enumerate().filter(|(_, subject)| subject.opacity.is_none()) {
             light
                 .values

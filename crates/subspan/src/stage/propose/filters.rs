@@ -11,7 +11,7 @@ use super::clutter::CLUTTER;
 use super::templates::{FORM, Template, squash};
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::narrow::{Narrow, UnitRows};
+use crate::algebra::narrow::{Narrow, Rows};
 use crate::algebra::single::{normalise, product};
 use crate::cache::Cached;
 use crate::catalog::Catalog;
@@ -156,7 +156,7 @@ impl Filters {
     /// Passes the number, the scores and the best score of each of the first `count` windows to `visit`.
     pub fn score(
         &self,
-        windows: &UnitRows,
+        windows: &Rows,
         count: usize,
         scratch: &mut Vec<Lanes>,
         mut visit: impl FnMut(usize, &[Lanes], f32),

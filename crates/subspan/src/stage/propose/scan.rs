@@ -4,7 +4,7 @@ use bytemuck::cast_slice;
 
 use super::cells::{Cells, DEPTH, WINDOW};
 use super::filters::{Family, Filters};
-use crate::algebra::narrow::UnitRows;
+use crate::algebra::narrow::Rows;
 use crate::search::best;
 
 /// Clutter scores 0 ± 1 with one filter. Under this with every group, a window is passed over.
@@ -24,7 +24,7 @@ pub(super) fn peaks(cells: &Cells, family: &Family) -> Vec<Peak> {
     // Each window of the first pass has a neighbour on every side.
     let [across, down] = [cells.size.width, cells.size.height].map(|side| (side - WINDOW) / 2);
     let corner = |at: usize| [2 * (at % across) + 1, 2 * (at / across) + 1];
-    let (mut windows, mut scratch) = (UnitRows::zeros(across.max(9), DEPTH / 2), Vec::new());
+    let (mut windows, mut scratch) = (Rows::zeros(across.max(9), DEPTH / 2), Vec::new());
     let mut scores = vec![f32::MIN; across * down];
     let mut places = Vec::with_capacity(across);
     for y in 0..down {
@@ -60,7 +60,7 @@ fn look_closely(
     cells: &Cells,
     templates: &Filters,
     [x, y]: [usize; 2],
-    windows: &mut UnitRows,
+    windows: &mut Rows,
 ) -> Peak {
     for near in 0..9 {
         cells.window([x + near % 3 - 1, y + near / 3 - 1], windows.row_mut(near));

@@ -4,12 +4,13 @@
 //! directions in which identities differ most.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::scorer::Question;
 use super::sketch::{self, Sketch};
+use crate::algebra::bytes::{ByteRows, Bytes};
 use crate::algebra::lanes::LANES;
-use crate::algebra::panels::Packed;
 use crate::algebra::single::{normalise, product};
 use crate::algebra::{Matrix, eigen};
 use crate::cache::Cached;
@@ -33,7 +34,7 @@ pub(crate) struct FirstPass {
     form: Form,
     metric: Metric,
     /// From whitened edges to the space that `metric` leads to.
-    axes: Packed,
+    axes: Bytes,
     identities: Directions,
 }
 
@@ -50,29 +51,27 @@ impl FirstPass {
                 metric.apply(rows(surveyed.iter().map(|&i| &sketches[i])), surveyed.len());
             normalise(&mut white);
             let (_, axes) = eigen(&product(white.t(), white.view()).map(f64::from))?;
-            let axes =
-                product(spreading().view(), axes.truncated(DEPTH).map(|value| value as f32).view());
+            let axes = axes.truncated(DEPTH).map(|value| value as f32);
             let metric = metric.along(&axes);
             let parts = parallel::map("preparing", sketches.chunks(8 * LANES), |sketches| {
-                Ok(Directions::new(metric.apply(rows(sketches.iter()), sketches.len())))
+                Ok(Directions::new(&metric.apply(rows(sketches.iter()), sketches.len())))
             })?;
             Ok(Self {
                 form,
                 metric,
-                axes: Packed::new(&axes),
+                axes: Bytes::new(&axes),
                 identities: Directions::joined(parts).ok_or(Error::EmptyGallery)?,
             })
         })
     }
 
     /// The candidates that are nearest to any of a range of the lanes of some stacks, nearest first.
-    /// `left_out` is how many candidates `is_wanted` rejects, so that as many more are fetched.
     pub fn nearest_to_any(
         &self,
         stacks: &[Stack],
-        lanes: std::ops::Range<usize>,
+        lanes: Range<usize>,
         count: usize,
-        (is_wanted, left_out): (impl Fn(&usize) -> bool, usize),
+        left_out: &Range<usize>,
     ) -> Result<Vec<usize>> {
         /// Candidates that are taken from each pose.
         const FROM_EACH: usize = 3;
@@ -86,13 +85,8 @@ impl FirstPass {
             .metric
             .apply(Matrix::from_fn(lanes.len(), EDGES, |i, j| all[(first + i, j)]), lanes.len());
         let mut nearest = Vec::new();
-        self.identities.scan(rows, |_, cosines| {
-            nearest.extend(
-                cosines
-                    .nearest(FROM_EACH + left_out)
-                    .into_iter()
-                    .filter(|found| is_wanted(&found.index)),
-            );
+        self.identities.scan(&rows, |_, cosines| {
+            nearest.extend(cosines.nearest_without(FROM_EACH, left_out));
             Ok::<_, Error>(())
         })?;
         nearest.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.index.cmp(&b.index)));
@@ -110,7 +104,7 @@ impl FirstPass {
     pub fn scan(
         &self,
         tracks: &[Question<'_>],
-        edges: Vec<Option<Matrix<f32>>>,
+        edges: Vec<Option<&Matrix<f32>>>,
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
         let unknown = tracks.iter().zip(&edges).filter(|(_, edges)| edges.is_none());
@@ -122,7 +116,7 @@ impl FirstPass {
         let (mut means, mut frames) = (Matrix::zeros(tracks.len(), DEPTH), frames.each_row());
         for ((mean, track), edges) in means.each_row_mut().zip(tracks).zip(edges) {
             match edges {
-                Some(edges) => mean.copy_from_slice(self.axes.apply(&edges).values()),
+                Some(edges) => self.axes.multiply(&ByteRows::new(edges), 0..1, mean, DEPTH),
                 None => {
                     for (votes, frame) in track.votes.iter().zip(frames.by_ref()) {
                         mean.iter_mut().zip(frame).for_each(|(sum, value)| *sum += votes * value);
@@ -147,13 +141,8 @@ impl FirstPass {
         rows: Matrix<f32>,
         visit: impl FnMut(usize, Cosines<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.identities.scan(rows, visit)
+        self.identities.scan(&rows, visit)
     }
-}
-
-/// A Hadamard matrix, which turns the axes so that no entry is much larger than the others.
-fn spreading() -> Matrix<f32> {
-    Matrix::from_fn(DEPTH, DEPTH, |i, j| if (i & j).count_ones() % 2 == 0 { 1.0 } else { -1.0 })
 }
 
 fn rows<'a>(sketches: impl Iterator<Item = &'a Sketch>) -> Matrix<f32> {
@@ -164,6 +153,6 @@ fn rows<'a>(sketches: impl Iterator<Item = &'a Sketch>) -> Matrix<f32> {
 
 impl Cached for FirstPass {
     fn bytes(&self) -> usize {
-        self.identities.bytes() + self.metric.bytes()
+        self.identities.bytes() + self.metric.bytes() + self.axes.bytes()
     }
 }

@@ -5,29 +5,24 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::algebra::Matrix;
-use crate::algebra::lanes::Lanes;
-use crate::algebra::narrow::{UnitRows, mean_of, unit_rows};
+use super::probe::Probe;
+use crate::algebra::bytes::ByteRows;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::parallel;
 use crate::query::Choice;
-use crate::stage::describe::cues::{CUES, Cue};
+use crate::stage::describe::cues::CUES;
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
-use crate::stage::model::brief::Briefs;
 use crate::stage::model::index::Index;
 use crate::stage::model::proportions::Proportions;
-use crate::stage::model::subspaces::Scores;
+use crate::stage::model::subspaces::{Scores, WHOLE};
 
 /// Pairs of a cut and a candidate that are worth handing to another thread.
 const PAIRS_A_STEP: usize = 2048;
-
-/// If the mean of a track's edges has at least this squared length, its frames are alike and the mean stands
-/// for them. Otherwise `ROWS_PROBED` of them do.
-const ALIKE: f32 = 0.85;
-const ROWS_PROBED: usize = 4;
+/// With more rows than this, the first ones bring a model near for the rest.
+const FEW_ROWS: usize = 8;
 
 /// One way of cutting a frame, and what is taken off its score.
 pub(crate) struct Cut<'a> {
@@ -76,7 +71,7 @@ struct Row {
 struct Group {
     index: Arc<Index>,
     rows: Vec<Row>,
-    cues: Vec<UnitRows>,
+    cues: Vec<ByteRows>,
 }
 
 pub(crate) struct Scorer<'a> {
@@ -120,26 +115,8 @@ impl<'a> Scorer<'a> {
         })
     }
 
-    /// What each of some candidates promises one question, going by its [brief](Briefs).
-    pub fn promises(&self, question: usize, candidates: &[usize]) -> Result<Vec<f32>> {
-        let (group, rows, votes) = self.first_cuts(question);
-        let probe = (&group.standing_for(&rows, &votes)[..], group.rows[rows[0]].proportions);
-        Briefs::of(self.catalog, &group.index)?.promises(
-            self.catalog,
-            &group.index,
-            candidates,
-            probe,
-        )
-    }
-
-    /// The mean of a question's whitened edges, if most of its frames are in this form.
-    pub fn mean_edges(&self, question: usize, form: Form) -> Option<Matrix<f32>> {
-        let (group, rows, votes) = self.first_cuts(question);
-        (group.index.form == form).then(|| mean_of(&group.cues[Cue::Edges as usize], &rows, &votes))
-    }
-
-    /// The group that has most of a question's frames, the rows of their likeliest cuts, and their votes.
-    fn first_cuts(&self, question: usize) -> (&Group, Vec<usize>, Vec<f32>) {
+    /// It is made of the likeliest cuts of a question's frames, in the form that most of them have.
+    pub(super) fn probe(&self, question: usize) -> Probe {
         let rows_in = |group: &Group| {
             Vec::from_iter(
                 group.rows_of(question..question + 1).filter(|&row| group.rows[row].cut == 0),
@@ -148,9 +125,14 @@ impl<'a> Scorer<'a> {
         let groups = self.groups.iter().map(|group| (group, rows_in(group)));
         let (group, rows) =
             groups.max_by_key(|(_, rows)| rows.len()).expect("a question has a frame");
-        let votes =
+        let votes: Vec<f32> =
             rows.iter().map(|&row| self.tables[question].votes[group.rows[row].frame]).collect();
-        (group, rows, votes)
+        Probe::new(
+            group.index.clone(),
+            &group.cues,
+            (&rows, &votes),
+            group.rows[rows[0]].proportions,
+        )
     }
 
     /// Adds `candidates` to the tables of a run of questions.
@@ -190,20 +172,6 @@ impl Group {
         first(questions.start)..first(questions.end)
     }
 
-    /// For each cue, a few rows that stand for some: their mean if they are alike, and else some of them.
-    fn standing_for(&self, rows: &[usize], votes: &[f32]) -> Vec<UnitRows> {
-        let means = Vec::from_iter(self.cues.iter().map(|cue| mean_of(cue, rows, votes)));
-        let agreement: f32 = means[0].values().iter().map(|value| value * value).sum();
-        if agreement >= ALIKE {
-            return means.into_iter().map(unit_rows).collect();
-        }
-        let count = rows.len().min(ROWS_PROBED);
-        let some = |cue: &UnitRows| {
-            UnitRows::from_fn(count, cue.cols(), |i, j| cue[(rows[i * rows.len() / count], j)])
-        };
-        self.cues.iter().map(some).collect()
-    }
-
     /// `candidates × rows` scores.
     fn score(
         &self,
@@ -212,14 +180,12 @@ impl Group {
         candidates: &[usize],
     ) -> Result<Vec<Scores>> {
         let mut scores = vec![Scores::default(); candidates.len() * rows.len()];
-        let mut scratch = vec![Lanes::ZERO; rows.len()];
         let models = self.index.models(catalog, candidates)?;
         for (model, out) in models.iter().zip(scores.chunks_mut(rows.len())) {
-            // With more rows, the first ones bring it near for the rest.
-            if rows.len() <= 2 * ROWS_PROBED {
+            if rows.len() <= FEW_ROWS {
                 model.prefetch();
             }
-            model.score(&self.cues, rows.clone(), out, &mut scratch);
+            model.score(WHOLE, &self.cues, rows.clone(), out);
             for (out, row) in out.iter_mut().zip(&self.rows[rows.clone()]) {
                 let cost = if row.is_wiped && !model.has_mask { f32::INFINITY } else { row.cost };
                 out[CUES] = model.proportions.score(row.proportions) - cost;

@@ -1,24 +1,28 @@
 //! Scores a gallery in steps, each dearer than the last and for fewer candidates.
 //!
 //! 1. In a large gallery, the [first pass](super::first_pass) picks the candidates nearest to the query.
-//! 2. Their [briefs](crate::stage::model::brief) put them in order.
+//! 2. A few rows of each one's model [promise](super::probe) a score, which puts them in order.
 //! 3. They are scored in full in that order, for as long as one could still win, or come close behind.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::first_pass::FirstPass;
+use super::probe::{Probe, Source};
 use super::scorer::{Question, Scorer};
 use super::sketch;
 use crate::algebra::{mean, median};
 use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
+use crate::options::Options;
 use crate::search::{Cosines, Scored, best};
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
-use crate::stage::model::index::{candidates, sectors};
+use crate::stage::model::index::{candidates, candidates_of, sectors};
 
-/// A gallery with no more candidates than this has them all scored in full.
-pub(crate) const FEWEST_CANDIDATES: usize = 128;
+/// A gallery with no more candidates than this has them all scored in full. The fit makes several cuts of
+/// each frame, and finds each frame's own leaders, so a shortlist then pays and is safe much sooner.
+const FEW: usize = 128;
+const FEW_WITH_THE_FIT: usize = 20;
 /// The first pass hands on at least `NARROWEST` identities, and all whose distance (1 − cosine) is within
 /// `1 + REACH` times the nearest one's. At 0.2 it loses the winner for one query in a hundred.
 const NARROWEST: usize = 24;
@@ -27,7 +31,7 @@ const REACH: f64 = 0.3;
 /// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
 const WIDENING: f64 = 50.0;
-/// A candidate's promise is its brief's estimate of its score. This puts promises on the scale of full scores.
+/// A candidate's promise is an estimate of its score. This puts promises on the scale of full scores.
 const SLOPE: f64 = 1.25;
 /// A score rarely exceeds its promise by more than `MARGIN`, or than this many standard deviations of
 /// the errors so far.
@@ -36,12 +40,23 @@ const MARGIN_IN_DEVIATIONS: f64 = 3.5;
 /// The search for the runner-up stops this far behind the winner, plus the margin. Stopping sooner
 /// misses it more often, and the confidence is then too high.
 const CLEAR_GAP: f64 = 1.0;
-/// The identities that are always scored in full: the usual matches.
+/// The identities that are always scored in full: the usual matches. Where the models are built already, twice
+/// as many are, so that those matches are nearly always the best five.
 const SHORTEST: usize = 5;
 /// A query that nothing fits well would otherwise go through the whole gallery.
 const LONGEST: usize = 512;
 /// When only some identities may be named, this many of them are scored in full, however low their promises.
 const CHOSEN: usize = 32;
+
+/// Where promises come from, unless every candidate is to be scored in full.
+pub(crate) fn source(catalog: Catalog<'_>, options: &Options) -> Option<Source> {
+    let (source, few) = if options.fits() && catalog.len() <= LARGE_GALLERY {
+        (Source::Everyone, FEW_WITH_THE_FIT)
+    } else {
+        (Source::Briefs, FEW)
+    };
+    (!options.exhaustive && catalog.len() * sectors(catalog) > few).then_some(source)
+}
 
 /// The form in which a question meets the first pass.
 pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
@@ -55,14 +70,20 @@ pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
 pub(crate) fn score(
     catalog: Catalog<'_>,
     questions: &[Question<'_>],
-    top: usize,
+    (source, top): (Source, usize),
     scorer: &mut Scorer<'_>,
 ) -> Result<()> {
+    let probes = Vec::from_iter((0..questions.len()).map(|number| scorer.probe(number)));
+    let list = |number: usize| List {
+        catalog,
+        number,
+        question: &questions[number],
+        probe: &probes[number],
+        source,
+        cosines: None,
+    };
     if catalog.len() <= LARGE_GALLERY {
-        let mut numbered = questions.iter().enumerate();
-        return numbered.try_for_each(|(number, question)| {
-            List { catalog, number, question, cosines: None }.fill(scorer, top)
-        });
+        return (0..questions.len()).try_for_each(|number| list(number).fill(scorer, top));
     }
     let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
     for (number, question) in questions.iter().enumerate() {
@@ -70,15 +91,9 @@ pub(crate) fn score(
     }
     by_form.into_iter().try_for_each(|(form, numbers)| {
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
-        let edges = numbers.iter().map(|&number| scorer.mean_edges(number, form)).collect();
+        let edges = numbers.iter().map(|&number| probes[number].mean_edges(form)).collect();
         FirstPass::of(catalog, form)?.scan(&tracks, edges, |track, cosines| {
-            List {
-                catalog,
-                number: numbers[track],
-                question: &tracks[track],
-                cosines: Some(&cosines),
-            }
-            .fill(scorer, top)
+            List { cosines: Some(&cosines), ..list(numbers[track]) }.fill(scorer, top)
         })
     })
 }
@@ -88,6 +103,8 @@ struct List<'a> {
     catalog: Catalog<'a>,
     number: usize,
     question: &'a Question<'a>,
+    probe: &'a Probe,
+    source: Source,
     /// Only in a large gallery.
     cosines: Option<&'a Cosines<'a>>,
 }
@@ -95,9 +112,10 @@ struct List<'a> {
 impl List<'_> {
     fn fill(&self, scorer: &mut Scorer<'_>, top: usize) -> Result<()> {
         let sectors = sectors(self.catalog);
-        let promising = self.by_promise(scorer, &self.nearest(self.breadth()))?;
+        let promising = self.by_promise(&self.within_reach())?;
+        let shortest = if self.source == Source::Everyone { 2 * SHORTEST } else { SHORTEST };
         // Neighbouring sectors of one identity come close together, and only one of them counts.
-        let (mut scored, mut wanted) = (0, holding(&promising, SHORTEST, sectors));
+        let (mut scored, mut wanted) = (0, holding(&promising, shortest, sectors));
         while wanted > scored {
             self.add(scorer, promising[scored..wanted].iter().map(|found| found.index))?;
             scored = wanted;
@@ -114,8 +132,8 @@ impl List<'_> {
         let add_chosen = |scorer: &mut Scorer<'_>, chosen: &[usize], count: usize| {
             let count = count.saturating_mul(sectors);
             let nearest = match self.cosines {
-                Some(cosines) => cosines.nearest_among(count, chosen.iter().copied()),
-                None => self.by_promise(scorer, chosen)?,
+                Some(cosines) => cosines.nearest_among(count, chosen),
+                None => self.by_promise(chosen)?,
             };
             self.add(scorer, nearest.iter().take(count).map(|found| found.index))
         };
@@ -124,7 +142,7 @@ impl List<'_> {
         scorer.tables[self.number].judged = scorer.tables[self.number].candidates.len();
         match chosen {
             Some(chosen) => add_chosen(scorer, &chosen, top),
-            None if top <= SHORTEST => Ok(()),
+            None if top <= shortest => Ok(()),
             None if top.saturating_mul(sectors) <= promising.len() => self.add(
                 scorer,
                 promising[..holding(&promising, top, sectors)].iter().map(|found| found.index),
@@ -133,30 +151,36 @@ impl List<'_> {
         }
     }
 
-    /// How many candidates the first pass hands on.
-    fn breadth(&self) -> usize {
-        let Some(cosines) = self.cosines else { return 0 };
-        let nearest = f64::from(cosines.greatest());
-        let floor =
-            1.0 - (1.0 - nearest) * (1.0 + REACH + WIDENING * (FAMILIAR - nearest).max(0.0));
-        cosines
-            .reaching(floor as f32)
-            .len()
-            .clamp(NARROWEST * sectors(self.catalog).min(2), LONGEST)
+    /// The candidates that the first pass hands on, or all if there is none.
+    fn within_reach(&self) -> Vec<usize> {
+        let Some(cosines) = self.cosines else { return self.nearest(0) };
+        let left_out = candidates_of(self.catalog, self.question.choice.without);
+        let fewest = NARROWEST * sectors(self.catalog).min(2);
+        let mut nearest = cosines.nearest_without(fewest, &left_out);
+        let greatest = nearest[0].score;
+        let reach = REACH + WIDENING * (FAMILIAR - greatest).max(0.0);
+        let floor = 1.0 - (1.0 - greatest) * (1.0 + reach);
+        // Few queries need more, and each look costs as much as it is long.
+        while nearest[nearest.len() - 1].score >= floor && nearest.len() < LONGEST {
+            nearest = cosines.nearest_without((5 * nearest.len()).min(LONGEST), &left_out);
+        }
+        nearest.truncate(nearest.partition_point(|found| found.score >= floor).max(fewest));
+        nearest
+            .iter()
+            .map(|found| found.index)
+            .filter(|&candidate| self.admits(candidate))
+            .collect()
     }
 
     /// So many candidates from the first pass, or all if there is none.
     fn nearest(&self, count: usize) -> Vec<usize> {
-        let sectors = sectors(self.catalog);
         let is_admitted = |candidate: &usize| self.admits(*candidate);
-        match self.cosines {
-            Some(cosines) => {
-                let left_out = self.question.choice.without.map_or(0, |_| sectors);
-                let nearest = cosines.nearest(count.saturating_add(left_out));
-                nearest.iter().map(|found| found.index).filter(is_admitted).collect()
-            }
-            None => (0..self.catalog.len() * sectors).filter(is_admitted).collect(),
-        }
+        let Some(cosines) = self.cosines else {
+            return (0..self.catalog.len() * sectors(self.catalog)).filter(is_admitted).collect();
+        };
+        let nearest = cosines
+            .nearest_without(count, &candidates_of(self.catalog, self.question.choice.without));
+        nearest.iter().map(|found| found.index).filter(is_admitted).collect()
     }
 
     fn admits(&self, candidate: usize) -> bool {
@@ -165,8 +189,8 @@ impl List<'_> {
             && self.question.limit.is_filled_by(self.catalog.entry(identity).shape)
     }
 
-    fn by_promise(&self, scorer: &Scorer<'_>, candidates: &[usize]) -> Result<Vec<Scored>> {
-        let promises = scorer.promises(self.number, candidates)?;
+    fn by_promise(&self, candidates: &[usize]) -> Result<Vec<Scored>> {
+        let promises = self.probe.promises(self.catalog, self.source, candidates)?;
         let scaled = promises.into_iter().map(|promise| SLOPE * f64::from(promise));
         Ok(best(candidates.iter().copied().zip(scaled), candidates.len()))
     }
@@ -183,6 +207,9 @@ impl List<'_> {
 
 /// How many of the first candidates it takes to have so many identities.
 fn holding(candidates: &[Scored], identities: usize, sectors: usize) -> usize {
+    if sectors == 1 {
+        return identities.min(candidates.len());
+    }
     let mut seen = HashSet::new();
     let is_one_more =
         |found: &Scored| seen.insert(found.index / sectors) && seen.len() == identities;
