@@ -29,6 +29,8 @@ pub(crate) trait Records: Sync {
     fn shared_pictures(&self) -> Result<Vec<Vec<String>>>;
     /// Visits the intact derived values of one kind, with their keys.
     fn derived(&self, kind: &str, visit: &mut dyn FnMut(Digest, &[u8])) -> Result<()>;
+    /// One of those.
+    fn derived_value(&self, kind: &str, key: Digest) -> Result<Option<Vec<u8>>>;
 }
 
 /// The list of identities in one state of a gallery.

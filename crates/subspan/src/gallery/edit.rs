@@ -296,6 +296,9 @@ pub(super) fn copy_into(
         let identity =
             source.identity(entry, usize::MAX).map_err(|error| name_file(error, path))?;
         add(edit, entry.label.clone(), Arc::unwrap_or_clone(identity), enrolled)?;
+        if let Some(store) = edit.derived_store() {
+            method::inherit(source, entry.digest, store)?;
+        }
     }
     Ok(())
 }

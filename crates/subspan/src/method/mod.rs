@@ -9,7 +9,8 @@ mod similarity;
 use std::fmt;
 
 use crate::advice::Advice;
-use crate::catalog::{Catalog, Derived};
+use crate::catalog::{Catalog, Derived, Records};
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Region};
 use crate::options::{Method, Options};
@@ -136,6 +137,11 @@ trait Ranker {
     fn derive(&self, _: Catalog<'_>, _: &dyn Derived) -> Result<()> {
         Ok(())
     }
+
+    /// Copies what it keeps of one identity from another gallery, which spares deriving it again.
+    fn inherit(&self, _: &dyn Records, _: Digest, _: &dyn Derived) -> Result<()> {
+        Ok(())
+    }
 }
 
 fn ranker(method: Method) -> &'static dyn Ranker {
@@ -150,6 +156,10 @@ fn ranker(method: Method) -> &'static dyn Ranker {
 
 pub(crate) fn derive(catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
     Method::ALL.iter().try_for_each(|&method| ranker(method).derive(catalog, store))
+}
+
+pub(crate) fn inherit(source: &dyn Records, identity: Digest, store: &dyn Derived) -> Result<()> {
+    Method::ALL.iter().try_for_each(|&method| ranker(method).inherit(source, identity, store))
 }
 
 /// Ranks usable queries. A fault of the gallery fails the call; a fault of one query fails only that one.

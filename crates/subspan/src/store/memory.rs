@@ -107,6 +107,10 @@ impl<S: std::ops::Deref<Target = MemoryStore> + Sync> Records for S {
     fn derived(&self, _: &str, _: &mut dyn FnMut(Digest, &[u8])) -> Result<()> {
         Ok(())
     }
+
+    fn derived_value(&self, _: &str, _: Digest) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
 }
 
 /// Changes the store in place, and remembers how to change it back.

@@ -33,5 +33,12 @@ fn the_shortlist_agrees_with_the_exhaustive_score_in_memory_and_in_a_file() {
     // Derived data is only a cache.
     stored("UPDATE derived SET value = zeroblob(864) WHERE rowid % 2");
     stored("DELETE FROM derived WHERE rowid % 3 = 0");
-    assert_eq!(ask(&Gallery::open(&path).unwrap(), &tracks), answers);
+    let damaged = Gallery::open(&path).unwrap();
+    assert_eq!(ask(&damaged, &tracks), answers);
+
+    // A copy takes over the rows that are intact, and works out the others.
+    let copy = folder.path().join("copy");
+    assert_eq!(ask(&damaged.save(&copy).unwrap(), &tracks), answers);
+    let sound = "UPDATE derived SET kind = kind WHERE value <> zeroblob(864)";
+    assert_eq!(rusqlite::Connection::open(copy).unwrap().execute(sound, []).unwrap(), 700);
 }

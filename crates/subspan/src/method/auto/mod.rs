@@ -9,7 +9,8 @@ use judge::{Asked, judge, judge_tile};
 
 use super::{Ranker, Ranking};
 use crate::cache::Cached;
-use crate::catalog::{Catalog, Derived, LARGE_GALLERY};
+use crate::catalog::{Catalog, Derived, LARGE_GALLERY, Records};
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::options::Options;
@@ -69,6 +70,10 @@ impl Ranker for Auto {
 
     fn derive(&self, catalog: Catalog<'_>, store: &dyn Derived) -> Result<()> {
         sketch::derive(catalog, store)
+    }
+
+    fn inherit(&self, source: &dyn Records, identity: Digest, store: &dyn Derived) -> Result<()> {
+        sketch::inherit(source, identity, store)
     }
 }
 

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::algebra::lanes::{LANES, Lanes};
 use crate::cache::Cached;
-use crate::catalog::{Catalog, Derived};
+use crate::catalog::{Catalog, Derived, Records};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::frame::{Frame, Mask, Turn};
@@ -116,6 +116,13 @@ pub(crate) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
         Ok(())
     })?;
     Ok(sketches)
+}
+
+/// Copies an identity's sketches from a gallery of the same settings, if it has them.
+pub(crate) fn inherit(source: &dyn Records, identity: Digest, store: &dyn Derived) -> Result<()> {
+    source
+        .derived_value(&KIND, identity)?
+        .map_or(Ok(()), |value| store.put(&KIND, identity, &value))
 }
 
 /// Brings the stored sketches in line with the identities.

@@ -176,12 +176,25 @@ impl Records for Transaction<'_> {
             let mut statement = connection.prepare_cached(order)?;
             let mut rows = statement.query([kind])?;
             while let Some(row) = rows.next()? {
-                let (key, value) = (Digest::from_be_bytes(row.get(0)?), row.get_ref(2)?.as_blob().unwrap_or_default());
-                if derived_checksum(key, value) == row.get::<_, i64>(1)? {
-                    visit(key, value);
-                }
+                intact(row)?.into_iter().for_each(|(key, value)| visit(key, value));
             }
             Ok(())
         })
     }
+
+    fn derived_value(&self, kind: &str, key: Digest) -> Result<Option<Vec<u8>>> {
+        self.with(|connection| {
+            let one = "SELECT key, checksum, value FROM derived WHERE kind = ? AND key = ?";
+            let mut statement = connection.prepare_cached(one)?;
+            let mut rows = statement.query((kind, key.to_be_bytes()))?;
+            Ok(rows.next()?.map(intact).transpose()?.flatten().map(|(_, value)| value.to_vec()))
+        })
+    }
+}
+
+/// The key and value in a row of key, checksum and value, unless it is damaged.
+fn intact<'a>(row: &'a rusqlite::Row<'_>) -> Result<Option<(Digest, &'a [u8])>> {
+    let key = Digest::from_be_bytes(row.get(0)?);
+    let value = row.get_ref(2)?.as_blob().unwrap_or_default();
+    Ok((derived_checksum(key, value) == row.get::<_, i64>(1)?).then_some((key, value)))
 }
