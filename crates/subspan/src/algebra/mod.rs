@@ -7,6 +7,7 @@ mod matrix;
 pub(crate) mod narrow;
 pub(crate) mod panels;
 pub(crate) mod single;
+pub(crate) mod soft;
 mod transpose;
 
 pub(crate) use dense::*;

@@ -6,17 +6,20 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::Matrix;
 use super::lanes::{LANES, Lanes};
+use super::{Matrix, transpose};
 
 /// Packs the rows of `matrix`, and pads the last panel with zeros.
 pub(crate) fn pack(matrix: &Matrix<f32>) -> Vec<Lanes> {
     let depth = matrix.cols();
     let mut panels = vec![Lanes::ZERO; matrix.rows().div_ceil(LANES) * depth];
     for (rows, panel) in matrix.values().chunks(LANES * depth).zip(panels.chunks_mut(depth)) {
-        for (lane, row) in rows.chunks(depth).enumerate() {
-            panel.iter_mut().zip(row).for_each(|(column, &value)| column.0[lane] = value);
-        }
+        transpose(
+            |row| &rows[row * depth..],
+            [rows.len() / depth, depth],
+            bytemuck::cast_slice_mut(panel),
+            LANES,
+        );
     }
     panels
 }

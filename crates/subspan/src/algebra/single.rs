@@ -11,9 +11,6 @@ use super::Matrix;
 use super::lanes::{Lanes, vectorised};
 use crate::error::{Degenerate, Result};
 
-/// The smallest ridge with which a Cholesky factor in f32 is sure to exist.
-pub(crate) const LEAST_RIDGE: f32 = 2e-6;
-
 pub(crate) fn product(a: MatRef<'_, f32>, b: MatRef<'_, f32>) -> Matrix<f32> {
     let mut out = Matrix::zeros(a.nrows(), b.ncols());
     add_product(&mut out, a, b);
@@ -59,11 +56,6 @@ pub(crate) fn inverse_factor(s: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>>
     Ok(rows)
 }
 
-/// `chol(A Aᵀ + ridge · ‖A‖² · I)⁻¹ A`: orthonormal rows, but for directions weaker than the ridge, which fade.
-pub(crate) fn softly_orthonormal(a: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>> {
-    Ok(product(inverse_factor(&product(a.view(), a.t()), ridge)?.view(), a.view()))
-}
-
 /// Scales each row to unit length.
 pub(crate) fn normalise(rows: &mut Matrix<f32>) {
     vectorised(
@@ -83,22 +75,4 @@ pub(crate) fn normalise(rows: &mut Matrix<f32>) {
             }
         },
     );
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::algebra::{gram, singular_values};
-    use crate::testing::random_matrix;
-
-    #[test]
-    fn each_direction_keeps_its_share_of_itself_and_the_ridge() {
-        let a = random_matrix(20, 50, 1);
-        let energies = singular_values(&gram(&a)).unwrap();
-        let ridge = 0.01 * energies.iter().sum::<f64>();
-        let soft = softly_orthonormal(&a.map(|value| value as f32), 0.01).unwrap().map(f64::from);
-        for (found, energy) in singular_values(&gram(&soft)).unwrap().iter().zip(energies) {
-            assert!((found - energy / (energy + ridge)).abs() < 1e-5);
-        }
-    }
 }

@@ -8,22 +8,33 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast, cast_ref};
 use pulp::Arch;
 
-use super::{BLOCK, ByteRows, Bytes, Column, PANEL, Quad, STEP};
+use super::{BLOCK, ByteRows, Bytes, Column, PANEL, Quad, STEP, prefetch};
 #[cfg(target_arch = "x86_64")]
 use crate::algebra::lanes::{avx2_of, vectorised_on};
 
-/// Multiplies some rows of `x` by the first `rank` rows of `m`. Each row's number among them goes to
-/// `on_products` with each panel's number and products, and then to `on_energy` with the sum of their squares.
+/// Some `rows` of `x`, times the first `rank` rows of `m`.
+pub(super) struct Product<'a> {
+    pub m: &'a Bytes,
+    pub rank: usize,
+    pub x: &'a ByteRows,
+    pub rows: Range<usize>,
+    /// A matrix of `m`'s shape that is needed next. It is fetched from memory meanwhile, a line at a time,
+    /// because the CPU drops requests that come in a burst.
+    pub coming: Option<&'a Bytes>,
+}
+
+/// Each row's number among the product's rows goes to `on_products` with each panel's number and products, and
+/// then to `on_energy` with the sum of their squares.
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(super) fn run(
     arch: Arch,
-    (m, rank): (&Bytes, usize),
-    (x, rows): (&ByteRows, Range<usize>),
+    Product { m, rank, x, rows, coming }: Product<'_>,
     on_products: impl FnMut(usize, usize, [f32; PANEL]),
     on_energy: impl FnMut(usize, f32),
 ) {
     let panels = rank.min(m.rows()).div_ceil(PANEL);
-    let mut job = Job { m, panels, x, rows, on_products, on_energy };
+    let coming = coming.map(|next| next.columns.as_ptr());
+    let mut job = Job { m, panels, x, rows, coming, on_products, on_energy };
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = avx2_of(arch) {
         return vectorised_on(
@@ -40,6 +51,7 @@ struct Job<'a, Products, Energy> {
     panels: usize,
     x: &'a ByteRows,
     rows: Range<usize>,
+    coming: Option<*const Column>,
     on_products: Products,
     on_energy: Energy,
 }
@@ -60,6 +72,7 @@ where
                 2 | 3 => self.some::<S, 2>(simd, done),
                 _ => self.some::<S, 1>(simd, done),
             };
+            self.coming = None;
         }
     }
 
@@ -91,7 +104,7 @@ where
         first_panel: usize,
         energies: &mut [[f32; PANEL]; ROWS],
     ) {
-        let Self { m, x, .. } = *self;
+        let Self { m, x, coming, .. } = *self;
         let stride = m.stride();
         let reach = if m.is_triangular { (first_panel + PANELS) * PANEL / 4 } else { m.depth };
         let steps = reach.min(m.depth).div_ceil(STEP);
@@ -116,6 +129,13 @@ where
                 let mut panels = [columns; PANELS];
                 for p in 0..PANELS {
                     panels[p] = &columns[p * stride + at..][..STEP];
+                }
+                if let Some(coming) = coming {
+                    for p in 0..PANELS {
+                        let first = coming.wrapping_add((first_panel + p) * stride + at - 1);
+                        prefetch(first);
+                        prefetch(first.wrapping_add(STEP / 2));
+                    }
                 }
                 for k in 0..STEP {
                     for r in 0..ROWS {

@@ -14,6 +14,7 @@ use pulp::Arch;
 
 use super::Matrix;
 use super::lanes::vectorised;
+use kernel::Product;
 use rounding::{OF_M, OF_X, Rounded, depth_of};
 
 /// The rows of `M` that are multiplied together.
@@ -90,15 +91,23 @@ impl ByteRows {
 
     /// The inner products of one of `other`'s rows with some of these, each after its number.
     pub fn products(&self, rows: &[usize], (other, row): (&Self, usize)) -> Vec<(usize, f64)> {
+        const ROWS_AHEAD: usize = 8;
+        const QUADS_A_LINE: usize = 16;
         let centred = |entry: u8| i16::from(entry) - i16::from(OFFSET);
         let entries =
             Vec::from_iter(other.quads.row(row).as_flattened().iter().copied().map(centred));
-        rows.iter().for_each(|&own| prefetch(self.quads.row(own)));
         let mut products = Vec::with_capacity(rows.len());
         vectorised(
             #[inline(always)]
             || {
-                for &own in rows {
+                for (place, &own) in rows.iter().enumerate() {
+                    if let Some(&coming) = rows.get(place + ROWS_AHEAD) {
+                        self.quads
+                            .row(coming)
+                            .chunks(QUADS_A_LINE)
+                            .for_each(|line| prefetch(line.as_ptr()));
+                        prefetch(&raw const self.scales[coming]);
+                    }
                     let mut sum = 0;
                     for (&a, &b) in self.quads.row(own).as_flattened().iter().zip(&entries) {
                         sum += i32::from(centred(a)) * i32::from(b);
@@ -209,43 +218,45 @@ impl Bytes {
         entries.map(move |entry| f32::from(entry) * scale)
     }
 
-    pub fn prefetch(&self) {
-        prefetch(&self.columns);
-    }
-
     /// Multiplies some of `x`'s rows into `out`. Its rows are `width` apart, which is a multiple of [`PANEL`].
     pub fn multiply(&self, x: &ByteRows, rows: Range<usize>, out: &mut [f32], width: usize) {
         let out: &mut [[f32; PANEL]] = cast_slice_mut(out);
         kernel::run(
             Arch::new(),
-            (self, self.rows()),
-            (x, rows),
+            Product { m: self, rank: self.rows(), x, rows, coming: None },
             #[inline(always)]
             |row, panel, products| out[row * (width / PANEL) + panel] = products,
             |_, _| {},
         );
     }
 
-    /// Passes `‖M x‖²` to `visit` for each of some rows, with its number among them. Only `M`'s first `rank` rows count.
+    /// `X · Mᵀ`, with a column for each of [`rows`](Self::rows).
+    pub fn times(&self, x: &ByteRows) -> Matrix<f32> {
+        let mut products = Matrix::zeros(x.rows(), self.rows());
+        self.multiply(x, 0..x.rows(), products.values_mut(), self.rows());
+        products
+    }
+
+    /// Passes `‖M x‖²` to `visit` for each of some rows, with its number among them. Only `M`'s first `rank`
+    /// rows count. `coming` is the matrix that will be used next, if it is unlikely to be in the cache.
     pub fn energies(
         &self,
         rank: usize,
-        x: &ByteRows,
-        rows: Range<usize>,
+        (x, rows): (&ByteRows, Range<usize>),
+        coming: Option<&Self>,
         visit: &mut dyn FnMut(usize, f32),
     ) {
-        kernel::run(Arch::new(), (self, rank), (x, rows), |_, _, _| {}, visit);
+        kernel::run(Arch::new(), Product { m: self, rank, x, rows, coming }, |_, _, _| {}, visit);
     }
 }
 
-/// Asks for some values to be brought near. They are too few for the CPU to notice a stream in time.
+/// Asks for a line of memory to be brought near. Any address is harmless.
+#[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn prefetch<T: Pod>(values: &[T]) {
+fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = pulp::x86::V1::try_new() {
-        for line in cast_slice::<_, i8>(values).chunks(64) {
-            simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line.as_ptr());
-        }
+        simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
 }
 
@@ -279,8 +290,7 @@ mod tests {
             let (mut products, mut energies) = (vec![0.0; x.rows() * m.rows()], Vec::new());
             kernel::run(
                 arch,
-                (m, rank),
-                (x, 0..x.rows()),
+                Product { m, rank, x, rows: 0..x.rows(), coming: Some(m) },
                 |row, panel, some| {
                     products[row * m.rows() + panel * PANEL..][..PANEL].copy_from_slice(&some)
                 },
@@ -318,6 +328,18 @@ mod tests {
             shape[i / 2 % 4] * [1.0, -1.0][i % 2]
         });
         assert_agrees(&m, &Bytes::new(&narrow(&m)), &m);
+    }
+
+    #[test]
+    fn single_products_agree_with_f64() {
+        let (many, other) = (random_matrix(30, 128, 10), random_matrix(2, 128, 11));
+        let [rounded, query] = [&many, &other].map(|rows| ByteRows::new(&narrow(rows)));
+        let found = rounded.products(&[29, 3, 7], (&query, 1));
+        assert_eq!(Vec::from_iter(found.iter().map(|(row, _)| *row)), [29, 3, 7]);
+        for (row, found) in found {
+            let [a, b] = [many.row(row), other.row(1)];
+            assert!((found - dot(a, b)).abs() < 0.01 * norm(a) * norm(b));
+        }
     }
 
     #[test]

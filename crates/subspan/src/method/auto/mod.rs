@@ -107,8 +107,10 @@ fn rank_by_shape(
         let (frames, poses) = (&cuts[own.clone()], &poses[own]);
         let form = richest(frames);
         let limits: BTreeSet<Form> = shared.iter().map(|&other| form.shared(other)).collect();
-        let question =
-            |limit| Question { frames, votes: query.votes(), limit, choice: &query.choice };
+        let question = |limit: Form| {
+            let admits_all = forms.0.keys().all(|&own| limit.shared(own) == limit);
+            Question { frames, votes: query.votes(), limit, admits_all, choice: &query.choice }
+        };
         Asked { query, form, poses, questions: limits.into_iter().map(question).collect() }
     });
     answer(catalog, &asked.collect::<Vec<_>>(), options)

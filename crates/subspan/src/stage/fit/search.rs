@@ -215,7 +215,12 @@ impl Round {
     /// A candidate's score at each pose of one frame's star, by so many of the cues and of its model's rows.
     pub fn scores(&self, model: &Model, place: usize, cues: usize, rank: usize) -> [f32; POSES] {
         let mut terms = [Scores::default(); POSES];
-        model.score(rank, &self.cues[..cues], place * POSES..(place + 1) * POSES, &mut terms);
+        model.score(
+            rank,
+            (&self.cues[..cues], place * POSES..(place + 1) * POSES),
+            None,
+            &mut terms,
+        );
         terms.map(|terms| terms.iter().zip(STEERING).map(|(term, share)| term * share).sum())
     }
 }

@@ -14,7 +14,8 @@ use super::views::camera_views;
 use crate::algebra::Matrix;
 use crate::algebra::bytes::PANEL;
 use crate::algebra::lanes::LANES;
-use crate::algebra::single::{LEAST_RIDGE, product, softly_orthonormal};
+use crate::algebra::single::product;
+use crate::algebra::soft::{LEAST_RIDGE, softly_orthonormal};
 use crate::cache::Cached;
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -24,9 +25,6 @@ use crate::stage::describe::stack::lanes_as_rows;
 
 /// The most memory that the briefs of one form may take. Past it, they are built each time.
 const MOST_BYTES: usize = crate::limits::CACHE_BYTES / 4;
-/// Candidates whose briefs are on their way from memory while one is scored.
-const AHEAD: usize = 2;
-
 /// The rows of a brief.
 pub(crate) const RANK: usize = PANEL;
 
@@ -54,28 +52,26 @@ impl Briefs {
         })
     }
 
-    /// What `promise` makes of each candidate's brief.
+    /// What `promise` makes of each candidate's brief. It is also told which comes next.
     pub fn promises(
         &self,
         catalog: Catalog<'_>,
         index: &Index,
         candidates: &[usize],
-        promise: impl Fn(&Model) -> f32 + Sync,
+        promise: impl Fn(&Model, Option<&Model>) -> f32 + Sync,
     ) -> Result<Vec<f32>> {
         let mut promises = vec![0.0; candidates.len()];
         let mut missing = Vec::new();
         let known = Vec::from_iter(candidates.iter().map(|&candidate| self.slots[candidate].get()));
         for (place, (out, &candidate)) in promises.iter_mut().zip(candidates).enumerate() {
-            let coming = known.get(place + AHEAD).copied().flatten();
-            coming.into_iter().for_each(Model::prefetch);
             match known[place] {
-                Some(brief) => *out = promise(brief),
+                Some(brief) => *out = promise(brief, known.get(place + 1).copied().flatten()),
                 None => missing.push((out, candidate)),
             }
         }
         parallel::map("preparing", missing, |(out, candidate)| {
             let brief = brief(catalog, index, candidate)?;
-            *out = promise(&brief);
+            *out = promise(&brief, None);
             if self.filled.load(Relaxed) < self.room && self.slots[candidate].set(brief).is_ok() {
                 self.filled.fetch_add(1, Relaxed);
             }
@@ -94,7 +90,7 @@ fn brief(catalog: Catalog<'_>, index: &Index, candidate: usize) -> Result<Model>
     let views = describe(&camera_views(&subjects, index.form)).map(|cue| lanes_as_rows(&cue));
     let cues = index.roughly_whitened(views).map(summary).collect::<Result<Vec<_>>>()?;
     let has_mask = subjects.iter().any(|subject| subject.opacity.is_some());
-    Model::of_whitened(cues, Proportions::of_subjects(&subjects), has_mask)
+    Ok(Model::of_whitened(cues, Proportions::of_subjects(&subjects), has_mask))
 }
 
 /// The mean of some whitened views, then their leading axes, each scaled by its deviation.
@@ -112,8 +108,8 @@ fn summary(mut views: Matrix<f32>) -> Result<Matrix<f32>> {
     // Two steps of subspace iteration, from views of different samples and cameras.
     let gram = product(views.view(), views.t());
     let start = Matrix::from_fn(RANK - 1, count, |i, j| gram[(i * count / (RANK - 1), j)]);
-    let mixtures = product(softly_orthonormal(&start, LEAST_RIDGE)?.view(), gram.view());
-    let axes = product(softly_orthonormal(&mixtures, LEAST_RIDGE)?.view(), views.view());
+    let mixtures = product(softly_orthonormal(&start, LEAST_RIDGE).view(), gram.view());
+    let axes = product(softly_orthonormal(&mixtures, LEAST_RIDGE).view(), views.view());
     Matrix::new(RANK, mean.len(), [&mean[..], axes.values()].concat())
 }
 

@@ -68,13 +68,13 @@ impl Index {
             }
             let cohort = candidates(catalog, cohort);
             let summaries = if cohort.len() > SUMMARIES_KEPT {
-                summarised(catalog, &cohort, form, may_relight, |_, summary| Ok(Arc::new(summary)))?
+                summarised(catalog, &cohort, form, may_relight, |_, summary| Arc::new(summary))?
             } else {
                 let filing = |candidate: usize| {
                     let key = (form, candidate % sectors(catalog), may_relight);
                     (catalog.on_identity(candidate / sectors(catalog)), key)
                 };
-                filed(catalog, &cohort, filing, (form, may_relight), Ok)?
+                filed(catalog, &cohort, filing, (form, may_relight), |summary| summary)?
             };
             let metrics = parallel::map("preparing", 0..CUES, |cue| {
                 Metric::fit(&summaries.iter().map(|summary| &summary.cues[cue]).collect::<Vec<_>>())
@@ -93,7 +93,7 @@ impl Index {
                     cohort.iter().zip(summaries),
                     |(&candidate, summary)| {
                         let (scope, key) = index.filing(catalog, candidate);
-                        Ok(catalog.cache.insert(scope, key, Model::new(&summary, &index.metrics)?))
+                        Ok(catalog.cache.insert(scope, key, Model::new(&summary, &index.metrics)))
                     },
                 )?;
             }

@@ -78,10 +78,8 @@ impl RoughMetric {
 
     /// Whitens positions.
     pub fn apply(&self, mut rows: Matrix<f32>) -> Matrix<f32> {
-        let mut products = Matrix::zeros(rows.rows(), self.below.rows());
         move_to(&self.origin, rows.values_mut());
-        let all = 0..rows.rows();
-        self.below.multiply(&ByteRows::new(&rows), all, products.values_mut(), self.below.rows());
+        let products = self.below.times(&ByteRows::new(&rows));
         vectorised(
             #[inline(always)]
             || {

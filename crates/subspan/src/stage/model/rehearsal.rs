@@ -91,7 +91,7 @@ fn half_upturned(views: &Stack) -> Stack {
 
 fn mean_scores(model: &Model, views: &[ByteRows], first: usize) -> Scores {
     let mut scores = [Scores::default(); VIEWS];
-    model.score(WHOLE, views, first..first + VIEWS, &mut scores);
+    model.score(WHOLE, (views, first..first + VIEWS), None, &mut scores);
     std::array::from_fn(|term| scores.iter().map(|scores| scores[term]).sum::<f32>() / VIEWS as f32)
 }
 

@@ -10,9 +10,8 @@ use super::proportions::Proportions;
 use super::summary::Summary;
 use crate::algebra::Matrix;
 use crate::algebra::bytes::{ByteRows, Bytes};
-use crate::algebra::single::softly_orthonormal;
+use crate::algebra::soft::softly_orthonormal;
 use crate::cache::Cached;
-use crate::error::Result;
 use crate::stage::describe::cues::{CUES, Cue};
 
 /// A smaller residual is lost in the rounding of `V` to 8 bits.
@@ -37,7 +36,7 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn new(summary: &Summary, metrics: &[Metric]) -> Result<Self> {
+    pub fn new(summary: &Summary, metrics: &[Metric]) -> Self {
         let whitened =
             summary.cues.iter().zip(metrics).map(|(a, metric)| metric.apply(a.clone(), 1));
         Self::of_whitened(whitened, summary.proportions, summary.has_mask)
@@ -48,10 +47,10 @@ impl Model {
         cues: impl IntoIterator<Item = Matrix<f32>>,
         proportions: Proportions,
         has_mask: bool,
-    ) -> Result<Self> {
+    ) -> Self {
         let v = cues.into_iter().zip(RIDGES).map(|(a, ridge)| softly_orthonormal(&a, ridge));
-        let v = v.collect::<Result<Vec<_>>>()?;
-        Ok(Self { cues: std::array::from_fn(|cue| Bytes::new(&v[cue])), proportions, has_mask })
+        let v = Vec::from_iter(v);
+        Self { cues: std::array::from_fn(|cue| Bytes::new(&v[cue])), proportions, has_mask }
     }
 
     /// The direction of its whitened mean edges, which is the first row of that cue's `V`.
@@ -59,14 +58,19 @@ impl Model {
         self.cues[Cue::Edges as usize].first_row()
     }
 
-    pub fn prefetch(&self) {
-        self.cues.iter().for_each(Bytes::prefetch);
-    }
-
     /// Scores some frames by its first `rank` rows. They are given whitened, for all cues or for the first few.
-    pub fn score(&self, rank: usize, cues: &[ByteRows], frames: Range<usize>, out: &mut [Scores]) {
+    /// The `coming` model is fetched from memory meanwhile.
+    pub fn score(
+        &self,
+        rank: usize,
+        (cues, frames): (&[ByteRows], Range<usize>),
+        coming: Option<&Self>,
+        out: &mut [Scores],
+    ) {
         for (cue, (rows, v)) in cues.iter().zip(&self.cues).enumerate() {
-            v.energies(rank, rows, frames.clone(), &mut |frame, energy| out[frame][cue] = energy);
+            let coming = coming.map(|model| &model.cues[cue]);
+            let mut keep = |frame: usize, energy: f32| out[frame][cue] = energy;
+            v.energies(rank, (rows, frames.clone()), coming, &mut keep);
             out.iter_mut().for_each(|out| out[cue] = cue_score(cue, out[cue]));
         }
     }
@@ -106,9 +110,8 @@ mod tests {
                 proportions: Proportions::of_frame(crate::Size::new(5, 5), false),
             },
             &metrics,
-        )
-        .unwrap();
-        model.score(WHOLE, &rows, 0..5, &mut found);
+        );
+        model.score(WHOLE, (&rows, 0..5), None, &mut found);
 
         let origin: Vec<f64> = metrics[0].origin.iter().map(|&value| value.into()).collect();
         let whiten = |mut rows: Matrix, points: usize| {

@@ -6,9 +6,9 @@ use super::turns::Sector;
 use super::views::{Views, views};
 use crate::algebra::Matrix;
 use crate::algebra::lanes::{LANES, Lanes, vectorised};
-use crate::algebra::single::{LEAST_RIDGE, product, softly_orthonormal};
+use crate::algebra::single::product;
+use crate::algebra::soft::{LEAST_RIDGE, softly_orthonormal};
 use crate::cache::Cached;
-use crate::error::Result;
 use crate::sample::Sample;
 use crate::stage::describe::cues::{CUES, describe};
 use crate::stage::describe::form::Form;
@@ -39,7 +39,7 @@ pub(crate) fn summarise(
     form: Form,
     (sector, quarters): (Sector, &[usize]),
     may_relight: bool,
-) -> Result<Vec<Summary>> {
+) -> Vec<Summary> {
     let subjects = sector.subjects(&samples[..samples.len().min(SAMPLES_USED)], form);
     let has_mask = subjects.iter().any(|subject| subject.opacity.is_some());
     let mut views = views(&subjects, form, may_relight);
@@ -47,11 +47,11 @@ pub(crate) fn summarise(
     let is_wanted = |parity: usize| quarters.iter().any(|count| count % 2 == parity);
     let mut by_parity = [Vec::new(), Vec::new()];
     if is_wanted(0) {
-        by_parity[0] = reduced(&views)?;
+        by_parity[0] = reduced(&views);
     }
     if is_wanted(1) {
         views.iter_mut().for_each(|views| views.stack.turn_a_quarter());
-        by_parity[1] = reduced(&views)?;
+        by_parity[1] = reduced(&views);
     }
     let summary = |&count: &usize| {
         let cues = &by_parity[count % 2];
@@ -61,11 +61,11 @@ pub(crate) fn summarise(
             has_mask,
         }
     };
-    Ok(quarters.iter().map(summary).collect())
+    quarters.iter().map(summary).collect()
 }
 
 /// Each cue's `A`.
-fn reduced(views: &[Views]) -> Result<Vec<Matrix<f32>>> {
+fn reduced(views: &[Views]) -> Vec<Matrix<f32>> {
     let described: Vec<_> = views.iter().map(|views| describe(&views.stack)).collect();
     let summaries = (0..CUES).map(|cue| {
         let blocks: Vec<_> = described
@@ -74,8 +74,12 @@ fn reduced(views: &[Views]) -> Result<Vec<Matrix<f32>>> {
             .map(|(cues, views)| (&cues[cue][..], views.weights))
             .collect();
         let (mean, deviations) = centre(&blocks);
-        let axes = leading_axes(&deviations, RANK - 1)?;
-        Matrix::new(1 + axes.rows(), mean.len(), [&mean[..], axes.values()].concat())
+        let mut a = Matrix::zeros(0, mean.len());
+        a.push_row(mean);
+        leading_axes(&deviations, RANK - 1)
+            .each_row()
+            .for_each(|axis| a.push_row(axis.iter().copied()));
+        a
     });
     summaries.collect()
 }
@@ -111,20 +115,28 @@ fn centre(blocks: &[(&[Lanes], Lanes)]) -> (Vec<f32>, Matrix<f32>) {
 /// `Q Xᵀ`, where the rows of `Q` nearly span the leading mixtures of views.
 ///
 /// One step of subspace iteration identifies as well as the eigenvectors do, at a fraction of the cost.
-fn leading_axes(x: &Matrix<f32>, count: usize) -> Result<Matrix<f32>> {
+fn leading_axes(x: &Matrix<f32>, count: usize) -> Matrix<f32> {
     let count = count.min(x.rows());
     let mut start = Matrix::zeros(x.rows(), count);
-    for (sums, row) in start.each_row_mut().zip(x.each_row()) {
-        for part in row.chunks(count) {
-            sums.iter_mut().zip(part).for_each(|(sum, value)| *sum += value);
-        }
-    }
-    // In f32, one Cholesky factor cannot resolve the weak mixtures; a second one can.
-    let q = softly_orthonormal(
-        &softly_orthonormal(&product(start.t(), x.view()), LEAST_RIDGE)?,
-        LEAST_RIDGE,
-    )?;
-    Ok(product(q.view(), x.t()))
+    vectorised(
+        #[inline(always)]
+        || {
+            for (out, row) in start.each_row_mut().zip(x.each_row()) {
+                // Whole lanes are added, and those past `count` then dropped.
+                let (mut sums, mut parts) = (Lanes::ZERO, row);
+                while let Some(&part) = parts.first_chunk() {
+                    sums += Lanes(part);
+                    parts = &parts[count..];
+                }
+                out.copy_from_slice(&sums.0[..count]);
+                for part in parts.chunks(count) {
+                    out.iter_mut().zip(part).for_each(|(sum, value)| *sum += value);
+                }
+            }
+        },
+    );
+    let q = softly_orthonormal(&product(start.t(), x.view()), LEAST_RIDGE);
+    product(q.view(), x.t())
 }
 
 #[cfg(test)]
@@ -138,7 +150,7 @@ mod tests {
         let mixtures = random_matrix(12, 96, 2);
         let fading = Matrix::from_fn(12, 96, |i, j| mixtures[(i, j)] * 0.75f64.powi(i as i32));
         let x = algebra::product(random_matrix(70, 12, 1).view(), fading.view());
-        let axes = leading_axes(&x.map(|value| value as f32), 31).unwrap().map(f64::from);
+        let axes = leading_axes(&x.map(|value| value as f32), 31).map(f64::from);
         let (mut found, expected) = (gram(&axes.transposed()), gram(&x));
         algebra::add_scaled(found.values_mut(), -1.0, expected.values());
         assert!(norm(found.values()) < 1e-3 * norm(expected.values()));

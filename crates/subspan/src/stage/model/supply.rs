@@ -18,7 +18,7 @@ pub(super) fn filed<T: Cached, Key: Hash>(
     candidates: &[usize],
     filing: impl Fn(usize) -> (Scope, Key) + Sync,
     (form, may_relight): (Form, bool),
-    make: impl Fn(Summary) -> Result<T> + Sync,
+    make: impl Fn(Summary) -> T + Sync,
 ) -> Result<Vec<Arc<T>>> {
     let filings = candidates.iter().map(|&candidate| filing(candidate));
     let known = Vec::from_iter(filings.map(|(scope, key)| catalog.cache.get(scope, key)));
@@ -26,7 +26,7 @@ pub(super) fn filed<T: Cached, Key: Hash>(
     let missing = Vec::from_iter(missing.map(|(&candidate, _)| candidate));
     let built = summarised(catalog, &missing, form, may_relight, |candidate, summary| {
         let (scope, key) = filing(candidate);
-        Ok(catalog.cache.insert(scope, key, make(summary)?))
+        catalog.cache.insert(scope, key, make(summary))
     })?;
     let mut built = built.into_iter();
     Ok(known.into_iter().filter_map(|value| value.or_else(|| built.next())).collect())
@@ -38,7 +38,7 @@ pub(super) fn summarised<T: Send>(
     candidates: &[usize],
     form: Form,
     may_relight: bool,
-    make: impl Fn(usize, Summary) -> Result<T> + Sync,
+    make: impl Fn(usize, Summary) -> T + Sync,
 ) -> Result<Vec<T>> {
     let step = Sector::to_next_quarter(catalog.settings.turn).filter(|_| !form.is_stroke);
     // Each candidate as the one of its identity in the first quarter, and the right angles from that.
@@ -50,11 +50,9 @@ pub(super) fn summarised<T: Send>(
     let made = parallel::map("preparing", turned.chunk_by(|a, b| a.0 == b.0), |alike| {
         let (identity, sector) = parts(catalog, alike[0].0)?;
         let quarters = Vec::from_iter(alike.iter().map(|&(_, quarters, _)| quarters));
-        let summaries = summarise(identity.samples(), form, (sector, &quarters), may_relight)?;
+        let summaries = summarise(identity.samples(), form, (sector, &quarters), may_relight);
         let places = alike.iter().map(|&(.., place)| place).zip(summaries);
-        places
-            .map(|(place, summary)| Ok((place, make(candidates[place], summary)?)))
-            .collect::<Result<Vec<_>>>()
+        Ok(Vec::from_iter(places.map(|(place, summary)| (place, make(candidates[place], summary)))))
     })?;
     let mut made = Vec::from_iter(made.into_iter().flatten());
     made.sort_unstable_by_key(|(place, _)| *place);

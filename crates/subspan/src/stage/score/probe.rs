@@ -69,13 +69,14 @@ impl Probe {
         candidates: &[usize],
     ) -> Result<Vec<f32>> {
         let may_turn = sectors(catalog) > 1;
-        let promise = |model: &Model| self.promise(model, may_turn);
+        let promise = |model: &Model, coming: Option<&Model>| self.promise(model, coming, may_turn);
         match source {
             Source::Everyone => {
                 let everyone = Everyone::of(catalog, &self.index)?;
-                Ok(candidates
-                    .iter()
-                    .map(|&candidate| promise(&everyone.models[candidate]))
+                let model = |place: usize| Some(&*everyone.models[*candidates.get(place)?]);
+                let places = 0..candidates.len();
+                Ok(places
+                    .filter_map(|place| Some(promise(model(place)?, model(place + 1))))
                     .collect())
             }
             Source::Briefs => Briefs::of(catalog, &self.index)?.promises(
@@ -87,9 +88,9 @@ impl Probe {
         }
     }
 
-    fn promise(&self, model: &Model, may_turn: bool) -> f32 {
+    fn promise(&self, model: &Model, coming: Option<&Model>, may_turn: bool) -> f32 {
         let scores = &mut [Scores::default(); MOST_ROWS][..self.cues[0].rows()];
-        model.score(brief::RANK, &self.cues, 0..scores.len(), scores);
+        model.score(brief::RANK, (&self.cues, 0..scores.len()), coming, scores);
         let totals = scores.iter().map(total);
         // A thing that may turn can be in another sector in each frame.
         let score = if may_turn {

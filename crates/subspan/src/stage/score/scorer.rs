@@ -21,8 +21,6 @@ use crate::stage::model::subspaces::{Scores, WHOLE};
 
 /// Pairs of a cut and a candidate that are worth handing to another thread.
 const PAIRS_A_STEP: usize = 2048;
-/// With more rows than this, the first ones bring a model near for the rest.
-const FEW_ROWS: usize = 8;
 
 /// One way of cutting a frame, and what is taken off its score.
 pub(crate) struct Cut<'a> {
@@ -48,6 +46,8 @@ pub(crate) struct Question<'a> {
     pub frames: &'a [Cuts<'a>],
     pub votes: &'a [f32],
     pub limit: Form,
+    /// Whether every identity can fill that form, which spares looking each one up.
+    pub admits_all: bool,
     pub choice: &'a Choice,
 }
 
@@ -181,11 +181,13 @@ impl Group {
     ) -> Result<Vec<Scores>> {
         let mut scores = vec![Scores::default(); candidates.len() * rows.len()];
         let models = self.index.models(catalog, candidates)?;
-        for (model, out) in models.iter().zip(scores.chunks_mut(rows.len())) {
-            if rows.len() <= FEW_ROWS {
-                model.prefetch();
-            }
-            model.score(WHOLE, &self.cues, rows.clone(), out);
+        for (place, (model, out)) in models.iter().zip(scores.chunks_mut(rows.len())).enumerate() {
+            model.score(
+                WHOLE,
+                (&self.cues, rows.clone()),
+                models.get(place + 1).map(Arc::as_ref),
+                out,
+            );
             for (out, row) in out.iter_mut().zip(&self.rows[rows.clone()]) {
                 let cost = if row.is_wiped && !model.has_mask { f32::INFINITY } else { row.cost };
                 out[CUES] = model.proportions.score(row.proportions) - cost;

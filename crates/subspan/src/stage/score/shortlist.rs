@@ -31,6 +31,8 @@ const REACH: f64 = 0.3;
 /// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
 const WIDENING: f64 = 50.0;
+/// Above it, the first pass hands on no more than so many times its fewest. The winner is not further down.
+const MOST_IF_FAMILIAR: usize = 6;
 /// A candidate's promise is an estimate of its score. This puts promises on the scale of full scores.
 const SLOPE: f64 = 1.25;
 /// A score rarely exceeds its promise by more than `MARGIN`, or than this many standard deviations of
@@ -161,8 +163,11 @@ impl List<'_> {
         let reach = REACH + WIDENING * (FAMILIAR - greatest).max(0.0);
         let floor = 1.0 - (1.0 - greatest) * (1.0 + reach);
         // Few queries need more, and each look costs as much as it is long.
-        while nearest[nearest.len() - 1].score >= floor && nearest.len() < LONGEST {
-            nearest = cosines.nearest_without((5 * nearest.len()).min(LONGEST), &left_out);
+        let longer = [Some(MOST_IF_FAMILIAR * fewest), (greatest < FAMILIAR).then_some(LONGEST)];
+        for count in longer.into_iter().flatten() {
+            if nearest[nearest.len() - 1].score >= floor {
+                nearest = cosines.nearest_without(count, &left_out);
+            }
         }
         nearest.truncate(nearest.partition_point(|found| found.score >= floor).max(fewest));
         nearest
@@ -186,7 +191,8 @@ impl List<'_> {
     fn admits(&self, candidate: usize) -> bool {
         let identity = candidate / sectors(self.catalog);
         Some(identity) != self.question.choice.without
-            && self.question.limit.is_filled_by(self.catalog.entry(identity).shape)
+            && (self.question.admits_all
+                || self.question.limit.is_filled_by(self.catalog.entry(identity).shape))
     }
 
     fn by_promise(&self, candidates: &[usize]) -> Result<Vec<Scored>> {
