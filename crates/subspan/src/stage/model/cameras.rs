@@ -14,7 +14,7 @@ use crate::stage::describe::stack::Stack;
 pub(super) const BANKS: usize = 4;
 /// The cameras' greatest errors: of position and zoom as shares of the side, of focus in pixels,
 /// and of the tone curve as the log of its gamma. Wider shifts blur what tells close identities apart.
-const SHIFT: f64 = 0.06;
+const SHIFT: f64 = 0.05;
 const ZOOM: f64 = 0.08;
 const BLUR: f64 = 0.4;
 const GAMMA: f64 = 0.2;

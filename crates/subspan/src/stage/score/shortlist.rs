@@ -25,14 +25,14 @@ const FEW: usize = 128;
 const FEW_WITH_THE_FIT: usize = 20;
 /// The first pass hands on at least `NARROWEST` identities, and all whose distance (1 − cosine) is within
 /// `1 + REACH` times the nearest one's. At 0.2 it loses the winner for one query in a hundred.
-const NARROWEST: usize = 24;
+const NARROWEST: usize = 32;
 const REACH: f64 = 0.3;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
 /// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
 const WIDENING: f64 = 50.0;
 /// Above it, the first pass hands on no more than so many times its fewest. The winner is not further down.
-const MOST_IF_FAMILIAR: usize = 6;
+const MOST_IF_FAMILIAR: usize = 5;
 /// A candidate's promise is an estimate of its score. This puts promises on the scale of full scores.
 const SLOPE: f64 = 1.25;
 /// A score rarely exceeds its promise by more than `MARGIN`, or than this many standard deviations of
