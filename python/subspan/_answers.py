@@ -87,14 +87,16 @@ class Answer:
             return None
 
 
-# `Match._make` does the same, in three times as long.
-_match_of = partial(tuple.__new__, Match)
+# For the native module. `Match._make` does the same, in three times as long.
+match_of = partial(tuple.__new__, Match)
 
 
-def answer_of(native: tuple[Any, ...], gallery: Handle) -> Answer:
-    """An answer from the fields that the native module gives."""
-    verdict, details = native
-    answer = Answer(*verdict, *details)
+def failed(query: str, error: str, evidence: _native.Evidence) -> Answer:
+    """The answer to a query that could not be read."""
+    return Answer(None, 0.0, [], None, 0, 0, 0, 0, None, query, error, _evidence=evidence)
+
+
+def from_gallery(answer: Answer, gallery: Handle) -> Answer:
+    """The answer, which can now show its matches' pictures."""
     answer._gallery = gallery
-    answer.matches = list(map(_match_of, answer.matches))
     return answer

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._answers import Answer, answer_of
+from ._answers import Answer, from_gallery
 from ._errors import InputError, warn
 from ._finds import Finds, Found
 from ._groups import batches
@@ -137,8 +137,8 @@ class AskingCalls(HasHandle):
         watch._set_events(watch._native.follow(files, first_frame, reading(how, ASKING)))
         return watch
 
-    def _answers(self, found: list[tuple[Any, ...]]) -> list[Answer]:
-        return [answer_of(fields, self._handle) for fields in found]
+    def _answers(self, found: list[Answer]) -> list[Answer]:
+        return [from_gallery(answer, self._handle) for answer in found]
 
     def report(self, answers: Iterable[Answer], title: str = "What the queries show") -> Report:
         """A page that shows each of this gallery's answers beside its best matches."""

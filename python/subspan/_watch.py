@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._answers import Answer, answer_of
+from ._answers import Answer, from_gallery
 from ._errors import GalleryError, InputError
 from ._handle import CLOSED, Handle
 from ._images import Images, floats, items
@@ -110,8 +110,8 @@ class Watch:
         while len(self._numbers) > _TRACKS_REMEMBERED + len(boxes):
             del self._tracks[self._numbers.popitem(last=False)[1]]
         return {
-            track: answer_of(fields, self._gallery) if fields else _unseen()
-            for track, fields in zip(boxes, found, strict=True)
+            track: from_gallery(answer, self._gallery) if answer else _unseen()
+            for track, answer in zip(boxes, found, strict=True)
         }
 
     def finish(self) -> list[Event]:

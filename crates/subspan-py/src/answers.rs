@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyTuple};
 use subspan::{Answer, Options, Query, Result};
 
 use crate::advice::explained;
 use crate::call::{raise, warn};
+
+const MODULE: &str = "subspan._answers";
 
 /// What a report needs to show one answer.
 #[pyclass(frozen, module = "subspan._native")]
@@ -15,30 +20,6 @@ pub struct Evidence {
     pub outcome: Result<(Arc<Query>, Answer)>,
     pub options: Options,
 }
-
-/// The fields of Python's `Answer`, in order. A tuple is much quicker to unpack than a dictionary.
-#[derive(IntoPyObject)]
-pub struct AnswerFields(Verdict, Details);
-
-/// Label, confidence, matches and reason.
-#[derive(Default, IntoPyObject)]
-struct Verdict(Option<String>, f64, Vec<(String, f64)>, Option<&'static str>);
-
-/// Frames, frames used, width, height, note, name, error, box, angle, best frame and evidence.
-#[derive(IntoPyObject)]
-struct Details(
-    usize,
-    usize,
-    usize,
-    usize,
-    Option<String>,
-    String,
-    Option<String>,
-    Option<(f64, f64, f64, f64)>,
-    Option<f64>,
-    Option<usize>,
-    Evidence,
-);
 
 #[pymethods]
 impl Evidence {
@@ -49,40 +30,46 @@ impl Evidence {
 }
 
 impl Evidence {
-    /// A query that failed raises its error, unless `tolerant`.
-    pub fn fields(self, py: Python<'_>, tolerant: bool) -> PyResult<AnswerFields> {
-        let name = self.name.clone();
-        let answer = match &self.outcome {
+    /// Python's `Answer`. A query that failed raises its error, unless `tolerant`.
+    pub fn answer(self, py: Python<'_>, tolerant: bool) -> PyResult<Py<PyAny>> {
+        static ANSWER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static FAILED: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let evidence = Bound::new(py, self)?;
+        let Self { name, outcome, .. } = evidence.get();
+        let answer = match outcome {
             Ok((_, answer)) => answer,
             Err(error) if !tolerant => return Err(raise(py, error)),
             Err(error) => {
                 warn(py, explained(error))?;
-                let error = Some(explained(error));
-                return Ok(AnswerFields(
-                    Verdict::default(),
-                    Details(0, 0, 0, 0, None, name, error, None, None, None, self),
-                ));
+                let failed = FAILED.import(py, MODULE, "failed")?;
+                return Ok(failed.call1((name, explained(error), &evidence))?.unbind());
             }
         };
-        let matches =
-            answer.matches.iter().map(|found| (found.label.clone(), found.score)).collect();
-        let reason = answer.reason.map(|reason| reason.name());
-        let note = answer.note.map(|note| note.to_string());
-        Ok(AnswerFields(
-            Verdict(answer.label.clone(), answer.confidence, matches, reason),
-            Details(
-                answer.frames,
-                answer.frames_used,
-                answer.width,
-                answer.height,
-                note,
-                name,
-                None,
-                answer.region.map(|region| region.to_array().into()),
-                answer.angle,
-                answer.best_frame,
-                self,
-            ),
-        ))
+        // In the order of the class's fields, which is much quicker than by name.
+        let fields = [
+            answer.label.as_deref().into_py_any(py)?,
+            answer.confidence.into_py_any(py)?,
+            matches(py, answer)?.into_py_any(py)?,
+            answer.reason.map(|reason| reason.name()).into_py_any(py)?,
+            answer.frames.into_py_any(py)?,
+            answer.frames_used.into_py_any(py)?,
+            answer.width.into_py_any(py)?,
+            answer.height.into_py_any(py)?,
+            answer.note.map(|note| note.to_string()).into_py_any(py)?,
+            name.into_py_any(py)?,
+            py.None(),
+            answer.region.map(|region| <(_, _, _, _)>::from(region.to_array())).into_py_any(py)?,
+            answer.angle.into_py_any(py)?,
+            answer.best_frame.into_py_any(py)?,
+            (&evidence).into_py_any(py)?,
+        ];
+        Ok(ANSWER.import(py, MODULE, "Answer")?.call1(PyTuple::new(py, fields)?)?.unbind())
     }
+}
+
+fn matches<'py>(py: Python<'py>, answer: &Answer) -> PyResult<Bound<'py, PyList>> {
+    static MATCH_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let match_of = MATCH_OF.import(py, MODULE, "match_of")?;
+    let each = answer.matches.iter().map(|found| match_of.call1(((&found.label, found.score),)));
+    PyList::new(py, each.collect::<PyResult<Vec<_>>>()?)
 }

@@ -10,7 +10,7 @@ use subspan::input::{Asked, Reader, Tracking, Warning};
 use subspan::report::Report;
 use subspan::{Identity, Options, Result};
 
-use crate::answers::{AnswerFields, Evidence};
+use crate::answers::Evidence;
 use crate::arguments::{GroupArgument, Groups, Keywords, Layout, ReadingArgument, with_boxes};
 use crate::call::{plain, run, settle};
 use crate::experiments::Data;
@@ -67,7 +67,7 @@ impl Gallery {
             &mut dyn FnMut(Asked) -> Result<()>,
         ) -> Result<()>
         + Send,
-    ) -> PyResult<Vec<AnswerFields>> {
+    ) -> PyResult<Vec<Py<PyAny>>> {
         let (found, mut log) = run(py, || {
             let (gallery, mut found) = (self.read(), Vec::new());
             let options = options.options_over(gallery.options()?)?;
@@ -85,7 +85,7 @@ impl Gallery {
         log.warnings
             .retain(|warning| !(reading.is_continued && matches!(warning, Warning::Framing(_))));
         settle(py, log, reading.tolerant)?;
-        found.into_iter().map(|evidence| evidence.fields(py, reading.tolerant)).collect()
+        found.into_iter().map(|evidence| evidence.answer(py, reading.tolerant)).collect()
     }
 }
 
@@ -219,7 +219,7 @@ impl Gallery {
         groups: Vec<GroupArgument<'_>>,
         boxes: Vec<[f64; 4]>,
         how: (Keywords, ReadingArgument),
-    ) -> PyResult<Vec<AnswerFields>> {
+    ) -> PyResult<Vec<Py<PyAny>>> {
         let groups = Groups::borrow(&groups)?;
         self.ask(py, how, |reader, gallery, options, each| {
             reader.ask(gallery, &with_boxes(groups.get()?, &boxes)?, options, each)
@@ -231,7 +231,7 @@ impl Gallery {
         py: Python<'_>,
         layout: Layout,
         how: (Keywords, ReadingArgument),
-    ) -> PyResult<Vec<AnswerFields>> {
+    ) -> PyResult<Vec<Py<PyAny>>> {
         self.ask(py, how, |reader, gallery, options, each| {
             reader.ask(gallery, &layout.groups(reader)?, options, each)
         })
@@ -244,7 +244,7 @@ impl Gallery {
         boxes: PathBuf,
         first_frame: Option<usize>,
         how: (Keywords, ReadingArgument),
-    ) -> PyResult<Vec<AnswerFields>> {
+    ) -> PyResult<Vec<Py<PyAny>>> {
         self.ask(py, how, |reader, gallery, options, each| {
             reader.ask_tracks(gallery, (&video, &boxes), first_frame, options, each)
         })

@@ -7,13 +7,13 @@ use pyo3::prelude::*;
 use subspan::input::{Source, Tracking, UnknownFolder, WatchOutputs};
 use subspan::{Error, Event, Options, Region, Result};
 
-use crate::answers::{AnswerFields, Evidence};
+use crate::answers::Evidence;
 use crate::arguments::{GroupArgument, Groups, Keywords, ReadingArgument};
 use crate::call::{plain, run, settle};
 use crate::gallery::Gallery;
 
 /// The answer of each box whose track is open, and the events if there are any.
-type Updated<'py> = (Vec<Option<AnswerFields>>, Option<Bound<'py, PyAny>>);
+type Updated<'py> = (Vec<Option<Py<PyAny>>>, Option<Bound<'py, PyAny>>);
 
 /// As with a gallery, the lock is taken only while the GIL is released.
 #[pyclass(frozen, module = "subspan._native")]
@@ -94,7 +94,7 @@ impl Watch {
             Ok((Vec::from_iter(evidence), self.all_saved(events)?))
         })?;
         let answers =
-            evidence.into_iter().map(|each| each.map(|each| each.fields(py, false)).transpose());
+            evidence.into_iter().map(|each| each.map(|each| each.answer(py, false)).transpose());
         let events = (!events.is_empty()).then(|| plain(py, &events)).transpose()?;
         Ok((answers.collect::<PyResult<_>>()?, events))
     }

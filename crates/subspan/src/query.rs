@@ -203,7 +203,15 @@ impl Query {
         let cap = Size::new(THUMBNAIL_SIDE, THUMBNAIL_SIDE);
         let values = |frame: &Frame| frame.size().capped(cap).pixels() * frame.shape().channels;
         let largest = self.frames().iter().map(values).max().unwrap_or(1);
-        self.thinned(PREVIEW_FRAMES.min(PREVIEW_VALUES / largest)).with_frames(Frame::thumbnail)
+        let thinned = self.thinned(PREVIEW_FRAMES.min(PREVIEW_VALUES / largest));
+        let is_small = |frame: &Frame| {
+            frame.size().capped(cap) == frame.size() && frame.surroundings.is_none()
+        };
+        if thinned.frames().iter().all(is_small) {
+            thinned
+        } else {
+            thinned.with_frames(Frame::thumbnail)
+        }
     }
 
     /// The subspace, if the query is one.

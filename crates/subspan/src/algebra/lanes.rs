@@ -94,12 +94,6 @@ impl Lanes {
         self.0[0]
     }
 
-    /// A bit for each lane that reaches `floor`.
-    #[inline(always)]
-    pub fn reaching(self, floor: f32) -> u32 {
-        (0..LANES).fold(0, |bits, lane| bits | u32::from(self.0[lane] >= floor) << lane)
-    }
-
     /// `then` where `self` is positive, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {

@@ -6,6 +6,7 @@ pub(crate) mod lanes;
 mod matrix;
 pub(crate) mod narrow;
 pub(crate) mod panels;
+pub(crate) mod prefetch;
 pub(crate) mod single;
 pub(crate) mod soft;
 mod transpose;

@@ -129,8 +129,7 @@ impl Shoot {
         let pixel =
             |at: usize| std::array::from_fn(|c| frame.values()[at * channels + c % channels]);
         let side = frame.size().height.max(frame.size().width);
-        let mut pixels = vec![[0.0; 4]; side * side];
-        Sheet::new(frame.size(), pixel).warp(self.misplaced(frame, rng), side, &mut pixels);
+        let pixels = Sheet::new(frame.size(), pixel).warped(self.misplaced(frame, rng), side);
         let cut: Vec<f32> = pixels.iter().flat_map(|pixel| &pixel[..channels]).copied().collect();
         let axis = |outputs: usize| {
             let blur = gaussian(side, self.blur * side as f64 / outputs as f64);

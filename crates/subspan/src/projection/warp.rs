@@ -32,8 +32,15 @@ impl Sheet {
         Self { size, pixels: (0..size.pixels()).map(pixel).collect() }
     }
 
-    /// Fills a square picture of `side` pixels.
-    pub fn warp(&self, map: Affine, side: usize, out: &mut [Pixel]) {
+    /// A square picture of `side` pixels.
+    pub fn warped(&self, map: Affine, side: usize) -> Vec<Pixel> {
+        let mut pixels = vec![[0.0; 4]; side * side];
+        self.warp(map, side, &mut pixels, |out, pixel| *out = pixel);
+        pixels
+    }
+
+    /// The same, where `put` puts each pixel in its place in `out`.
+    pub fn warp<T>(&self, map: Affine, side: usize, out: &mut [T], put: impl Fn(&mut T, Pixel)) {
         let width = self.size.width;
         // Just short of the last pixel, so that its neighbour exists.
         let most = [width as f32 - 1.001, self.size.height as f32 - 1.001];
@@ -65,7 +72,7 @@ impl Sheet {
                             let near = &self.pixels[places[x] as usize..][..width + 2];
                             let above = mix(near[0], near[1], shares[0][x]);
                             let below = mix(near[width], near[width + 1], shares[0][x]);
-                            *out = mix(above, below, shares[1][x]);
+                            put(out, mix(above, below, shares[1][x]));
                         }
                     }
                 }
@@ -114,12 +121,8 @@ mod tests {
         let sheet = Sheet::new(Size::new(9, 12), |at| {
             [slope((at % 12) as f64 + 0.5, (at / 12) as f64 + 0.5) as f32; 4]
         });
-        let mut out = [[0.0; 4]; 25];
-        sheet.warp(
-            Affine { origin: [7.0, 4.0], across: [14.0, 3.0], down: [-2.0, 8.0] },
-            5,
-            &mut out,
-        );
+        let out =
+            sheet.warped(Affine { origin: [7.0, 4.0], across: [14.0, 3.0], down: [-2.0, 8.0] }, 5);
         for (at, found) in out.iter().enumerate() {
             let [u, v] = [at % 5, at / 5].map(|index| (index as f64 - 2.0) / 5.0);
             let expected = slope(

@@ -3,5 +3,5 @@
 mod scan;
 mod top;
 
-pub(crate) use scan::{Cosines, Directions};
+pub(crate) use scan::{Cosines, Directions, PART};
 pub(crate) use top::{Scored, best};

@@ -3,12 +3,10 @@
 
 use std::ops::Range;
 
-use bytemuck::cast_slice_mut;
-
 use super::top::{Scored, best};
 use crate::algebra::Matrix;
 use crate::algebra::bytes::{ByteRows, Bytes};
-use crate::algebra::lanes::{LANES, Lanes, vectorised};
+use crate::algebra::lanes::vectorised;
 use crate::algebra::single::normalise;
 
 /// The entries that the pass reads, and how many times the wanted number it picks. Picking all would
@@ -16,13 +14,15 @@ use crate::algebra::single::normalise;
 const LEADING: usize = 64;
 const EXCESS: usize = 3;
 /// Queries that share one pass.
-const TOGETHER: usize = 6;
-/// Rows of cosines that share a row of peaks.
-const RUN: usize = 16;
+const TOGETHER: usize = 24;
+/// Directions whose leading entries stay in the nearest cache while those queries meet them.
+pub(crate) const PART: usize = 256;
+/// Rough cosines that are compared at once.
+const RUN: usize = 32;
 
 /// Vectors of one length, of which only the direction counts. Their first entries should tell them apart best.
 pub(crate) struct Directions {
-    leading: Bytes,
+    leading: Vec<Bytes>,
     whole: ByteRows,
 }
 
@@ -30,30 +30,29 @@ pub(crate) struct Directions {
 pub(crate) struct Cosines<'a> {
     directions: &'a ByteRows,
     query: (&'a ByteRows, usize),
-    /// The cosines of the leading entries.
-    rough: &'a [Lanes],
-    /// Lane by lane, the largest of each [`RUN`] of those.
-    peaks: Vec<Lanes>,
+    /// The cosines of the leading entries, in 127ths.
+    rough: &'a [[i8; RUN]],
 }
 
 impl Directions {
+    /// At most [`PART`] of them.
     pub fn new(vectors: &Matrix<f32>) -> Self {
         let mut leading = leading(vectors);
         normalise(&mut leading);
-        Self { leading: Bytes::new(&leading), whole: ByteRows::directions(vectors) }
+        Self { leading: vec![Bytes::new(&leading)], whole: ByteRows::directions(vectors) }
     }
 
-    /// All parts in order. Each but the last must hold a multiple of [`LANES`] vectors.
+    /// All parts in order. Each but the last must hold [`PART`] vectors.
     pub fn joined(parts: Vec<Self>) -> Option<Self> {
         parts.into_iter().reduce(|mut all, part| {
-            all.leading.append(part.leading);
+            all.leading.extend(part.leading);
             all.whole.append(&part.whole);
             all
         })
     }
 
     pub fn bytes(&self) -> usize {
-        self.leading.bytes() + self.whole.bytes()
+        self.leading.iter().map(Bytes::bytes).sum::<usize>() + self.whole.bytes()
     }
 
     /// Passes each query's number and cosines to `visit`, until it fails.
@@ -64,23 +63,17 @@ impl Directions {
     ) -> Result<(), E> {
         let [leading, whole] = [&leading(queries), queries].map(ByteRows::directions);
         let count = self.whole.rows();
-        let width = count.div_ceil(LANES);
-        let mut products = vec![Lanes::ZERO; queries.rows().min(TOGETHER) * width];
+        let width = count.next_multiple_of(RUN);
+        let mut cosines = vec![0; queries.rows().min(TOGETHER) * width];
         for first in (0..queries.rows()).step_by(TOGETHER) {
             let rows = first..queries.rows().min(first + TOGETHER);
-            self.leading.multiply(
-                &leading,
-                rows.clone(),
-                cast_slice_mut(&mut products),
-                width * LANES,
-            );
-            for (query, rough) in rows.zip(products.chunks_exact_mut(width)) {
-                cast_slice_mut(rough)[count..].fill(f32::MIN);
-                let peaks = peaks(rough, RUN);
-                visit(
-                    query,
-                    Cosines { directions: &self.whole, query: (&whole, query), rough, peaks },
-                )?;
+            for (number, part) in self.leading.iter().enumerate() {
+                part.cosines(&leading, rows.clone(), &mut cosines[number * PART..], width);
+            }
+            for (query, rough) in rows.zip(cosines.chunks_exact_mut(width)) {
+                rough[count..].fill(i8::MIN);
+                let rough = rough.as_chunks().0;
+                visit(query, Cosines { directions: &self.whole, query: (&whole, query), rough })?;
             }
         }
         Ok(())
@@ -107,57 +100,56 @@ impl Cosines<'_> {
         best(self.directions.products(indices, self.query), count)
     }
 
-    /// A rough cosine that a little more than `count` reach: the `count`-th of many peaks.
-    fn floor_for(&self, count: usize) -> f32 {
-        let wanted = count.saturating_mul(2).div_ceil(LANES);
-        let many = if wanted <= self.peaks.len() { &self.peaks } else { self.rough };
-        let mut few = peaks(many, (many.len() / wanted).max(1));
-        let few: &mut [f32] = cast_slice_mut(&mut few);
-        if count > few.len() {
-            return f32::MIN;
-        }
-        *few.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1
+    /// The highest rough cosine that at least `count` reach, or else the lowest there can be.
+    fn floor_for(&self, count: usize) -> i8 {
+        let levels = Vec::from_iter(-i8::MAX..=i8::MAX);
+        let enough = levels.partition_point(|&floor| self.count_reaching(floor) >= count);
+        levels[enough.saturating_sub(1)]
     }
 
-    /// Those whose rough cosine reaches `floor`, in order.
-    fn reaching(&self, floor: f32) -> Vec<usize> {
-        let mut reached = Vec::with_capacity(8 * LANES);
+    fn count_reaching(&self, floor: i8) -> usize {
         vectorised(
             #[inline(always)]
             || {
-                for (row, cosines) in self.rough.iter().enumerate() {
-                    let mut lanes = cosines.reaching(floor);
-                    while lanes != 0 {
-                        reached.push(row * LANES + lanes.trailing_zeros() as usize);
-                        lanes &= lanes - 1;
+                let mut total = 0;
+                for runs in self.rough.chunks(u8::MAX.into()) {
+                    let mut counts = [0u8; RUN];
+                    for run in runs {
+                        for (count, &cosine) in counts.iter_mut().zip(run) {
+                            *count += u8::from(cosine >= floor);
+                        }
+                        // As in `Lanes`, this keeps the compiler from vectorising across runs.
+                        std::hint::black_box(());
+                    }
+                    total += counts.iter().map(|&count| usize::from(count)).sum::<usize>();
+                }
+                total
+            },
+        )
+    }
+
+    /// Those whose rough cosine reaches `floor`.
+    fn reaching(&self, floor: i8) -> Vec<usize> {
+        let mut reached = Vec::with_capacity(PART);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (number, run) in self.rough.iter().enumerate() {
+                    let mut bits =
+                        (0..RUN).fold(0u32, |bits, at| bits | u32::from(run[at] >= floor) << at);
+                    while bits != 0 {
+                        reached.push(number * RUN + bits.trailing_zeros() as usize);
+                        bits &= bits - 1;
                     }
                 }
             },
         );
-        reached.truncate(reached.partition_point(|&index| index < self.directions.rows()));
         reached
     }
 }
 
 fn leading(vectors: &Matrix<f32>) -> Matrix<f32> {
     Matrix::from_fn(vectors.rows(), vectors.cols().min(LEADING), |i, j| vectors[(i, j)])
-}
-
-fn peaks(panels: &[Lanes], run: usize) -> Vec<Lanes> {
-    let mut peaks = Vec::with_capacity(panels.len().div_ceil(run));
-    vectorised(
-        #[inline(always)]
-        || {
-            for panels in panels.chunks(run) {
-                let mut peak = panels[0];
-                for &panel in panels {
-                    peak = peak.max(panel);
-                }
-                peaks.push(peak);
-            }
-        },
-    );
-    peaks
 }
 
 #[cfg(test)]
@@ -173,11 +165,16 @@ mod tests {
             let noise = random_matrix(count, 96, seed);
             Matrix::from_fn(count, 96, |i, j| noise[(i, j)] * 0.98f64.powi(j as i32))
         };
-        let (vectors, queries) = (fading(620, 1), fading(11, 2));
+        let (vectors, queries) = (fading(620, 1), fading(30, 2));
         let part = |first: usize, count| {
             Directions::new(&Matrix::from_fn(count, 96, |i, j| vectors[(first + i, j)] as f32))
         };
-        let directions = Directions::joined(vec![part(0, 64), part(64, 556)]).unwrap();
+        let directions = Directions::joined(vec![
+            part(0, PART),
+            part(PART, PART),
+            part(2 * PART, 620 - 2 * PART),
+        ])
+        .unwrap();
         let mut visited = 0;
         let scanned = directions.scan(&queries.map(|value| value as f32), |query, cosines| {
             let query = queries.row(query);
@@ -195,6 +192,6 @@ mod tests {
             visited += 1;
             Ok::<(), ()>(())
         });
-        assert_eq!((scanned, visited), (Ok(()), 11));
+        assert_eq!((scanned, visited), (Ok(()), 30));
     }
 }

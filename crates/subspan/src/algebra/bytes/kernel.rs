@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast, cast_ref};
 use pulp::Arch;
 
-use super::{BLOCK, ByteRows, Bytes, Column, PANEL, Quad, STEP, prefetch};
+use super::{BLOCK, ByteRows, Bytes, Column, PANEL, Quad, STEP};
 #[cfg(target_arch = "x86_64")]
 use crate::algebra::lanes::{avx2_of, vectorised_on};
 
@@ -66,10 +66,10 @@ where
         let mut done = 0;
         while done < self.rows.len() {
             done += match self.rows.len() - done {
-                6 | 9.. => self.some::<S, 6>(simd, done),
-                5 | 7 => self.some::<S, 5>(simd, done),
-                4 | 8 => self.some::<S, 4>(simd, done),
-                2 | 3 => self.some::<S, 2>(simd, done),
+                // With more rows, the compiler runs out of registers.
+                4.. => self.some::<S, 4>(simd, done),
+                3 => self.some::<S, 3>(simd, done),
+                2 => self.some::<S, 2>(simd, done),
                 _ => self.some::<S, 1>(simd, done),
             };
             self.coming = None;
@@ -133,8 +133,8 @@ where
                 if let Some(coming) = coming {
                     for p in 0..PANELS {
                         let first = coming.wrapping_add((first_panel + p) * stride + at - 1);
-                        prefetch(first);
-                        prefetch(first.wrapping_add(STEP / 2));
+                        simd.prefetch(first);
+                        simd.prefetch(first.wrapping_add(STEP / 2));
                     }
                 }
                 for k in 0..STEP {
@@ -175,6 +175,8 @@ trait Instructions: Copy {
     fn add_widened(self, wide: Self::Sums, sums: Self::Sums) -> Self::Sums;
     fn scaled(self, wide: Self::Sums, scales: &Column, scale: f32) -> [f32; PANEL];
     fn add_squares(self, sums: [f32; PANEL], values: [f32; PANEL]) -> [f32; PANEL];
+    /// Any address is harmless.
+    fn prefetch(self, _: *const Column) {}
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -203,6 +205,11 @@ impl Instructions for pulp::x86::V3 {
     #[inline(always)]
     fn add_squares(self, sums: [f32; PANEL], values: [f32; PANEL]) -> [f32; PANEL] {
         cast(self.avx._mm256_add_ps(cast(sums), self.avx._mm256_mul_ps(cast(values), cast(values))))
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const Column) {
+        self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
 }
 

@@ -13,7 +13,8 @@ use bytemuck::{Pod, Zeroable, cast, cast_slice, cast_slice_mut};
 use pulp::Arch;
 
 use super::Matrix;
-use super::lanes::vectorised;
+use super::lanes::{ROUNDER, vectorised};
+use super::prefetch::bring_near;
 use kernel::Product;
 use rounding::{OF_M, OF_X, Rounded, depth_of};
 
@@ -92,7 +93,6 @@ impl ByteRows {
     /// The inner products of one of `other`'s rows with some of these, each after its number.
     pub fn products(&self, rows: &[usize], (other, row): (&Self, usize)) -> Vec<(usize, f64)> {
         const ROWS_AHEAD: usize = 8;
-        const QUADS_A_LINE: usize = 16;
         let centred = |entry: u8| i16::from(entry) - i16::from(OFFSET);
         let entries =
             Vec::from_iter(other.quads.row(row).as_flattened().iter().copied().map(centred));
@@ -102,11 +102,8 @@ impl ByteRows {
             || {
                 for (place, &own) in rows.iter().enumerate() {
                     if let Some(&coming) = rows.get(place + ROWS_AHEAD) {
-                        self.quads
-                            .row(coming)
-                            .chunks(QUADS_A_LINE)
-                            .for_each(|line| prefetch(line.as_ptr()));
-                        prefetch(&raw const self.scales[coming]);
+                        bring_near(self.quads.row(coming));
+                        bring_near(&self.scales[coming]);
                     }
                     let mut sum = 0;
                     for (&a, &b) in self.quads.row(own).as_flattened().iter().zip(&entries) {
@@ -191,12 +188,6 @@ impl Bytes {
         Self { is_triangular: true, ..Self::new(&below) }
     }
 
-    /// Adds the panels of another matrix of the same width.
-    pub fn append(&mut self, other: Self) {
-        self.panels += other.panels;
-        self.columns.extend(other.columns);
-    }
-
     fn stride(&self) -> usize {
         1 + self.depth.div_ceil(BLOCK) + self.depth
     }
@@ -230,6 +221,25 @@ impl Bytes {
         );
     }
 
+    /// The same for rows of unit length, whose products are given in 127ths.
+    pub fn cosines(&self, x: &ByteRows, rows: Range<usize>, out: &mut [i8], width: usize) {
+        // Rounding can take a product a little past 1.
+        let rounded = |product: f32| (product.clamp(-1.0, 1.0) * 127.0 + ROUNDER).to_bits() as i8;
+        let out: &mut [[i8; PANEL]] = cast_slice_mut(out);
+        kernel::run(
+            Arch::new(),
+            Product { m: self, rank: self.rows(), x, rows, coming: None },
+            #[inline(always)]
+            |row, panel, products| {
+                let out = &mut out[row * (width / PANEL) + panel];
+                for (out, product) in out.iter_mut().zip(products) {
+                    *out = rounded(product);
+                }
+            },
+            |_, _| {},
+        );
+    }
+
     /// `X · Mᵀ`, with a column for each of [`rows`](Self::rows).
     pub fn times(&self, x: &ByteRows) -> Matrix<f32> {
         let mut products = Matrix::zeros(x.rows(), self.rows());
@@ -247,16 +257,6 @@ impl Bytes {
         visit: &mut dyn FnMut(usize, f32),
     ) {
         kernel::run(Arch::new(), Product { m: self, rank, x, rows, coming }, |_, _, _| {}, visit);
-    }
-}
-
-/// Asks for a line of memory to be brought near. Any address is harmless.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V1::try_new() {
-        simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
 }
 

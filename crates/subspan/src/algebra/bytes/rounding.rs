@@ -3,11 +3,15 @@
 //! Each such sum takes a group of 32 entries: the first two, or the last two, of every four in a block.
 //! It is at most the product of the two groups' lengths, so limiting those keeps it from overflowing.
 
+use std::hint::black_box;
+
 use super::{BLOCK, OFFSET, STEP};
 use crate::algebra::lanes::ROUNDER;
 
 /// Entries that are handled at once.
 const WIDTH: usize = 8;
+/// Keeps the gain of a row of zeros finite.
+const LEAST_ENERGY: f32 = 1e-34;
 
 pub(super) struct Limits {
     entry: f32,
@@ -36,15 +40,9 @@ impl Limits {
     /// Call it from within `vectorised`.
     #[inline(always)]
     pub fn round(&self, row: &[f32], out: &mut [u8]) -> Rounded {
-        let (mut energy, mut longest) = (0.0, 1e-30f32);
-        for block in row.chunks(4 * BLOCK) {
-            let [first, second] = group_energies(block);
-            energy += first + second;
-            longest = larger(longest, larger(first, second));
-        }
-        // The bits of positive floats are in the same order as their values, and vectorise better.
-        let peak = row.iter().fold(1, |peak, value| value.abs().to_bits().max(peak));
-        let gain = (self.entry / f32::from_bits(peak)).min(self.group / longest.sqrt());
+        let Energies { whole, of_group, of_entry } = energies(row);
+        let excess = larger(of_entry / self.entry.powi(2), of_group / self.group.powi(2));
+        let gain = 1.0 / larger(excess, LEAST_ENERGY).sqrt();
         let (own, padding) = out.split_at_mut(row.len());
         let mut squares = 0;
         for (out, value) in own.iter_mut().zip(row) {
@@ -55,7 +53,7 @@ impl Limits {
         for out in padding {
             *out = self.offset;
         }
-        Rounded { length: energy.sqrt(), to_unit: 1.0 / (squares.max(1) as f32).sqrt() }
+        Rounded { length: whole.sqrt(), to_unit: 1.0 / (squares.max(1) as f32).sqrt() }
     }
 }
 
@@ -64,21 +62,37 @@ fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
+/// Sums of squares: the row's, and the largest of any group and of any entry.
+struct Energies {
+    whole: f32,
+    of_group: f32,
+    of_entry: f32,
+}
+
 #[inline(always)]
-fn group_energies(block: &[f32]) -> [f32; 2] {
-    let (whole, rest) = block.as_chunks::<WIDTH>();
-    let mut sums = [0.0; WIDTH];
-    for part in whole {
-        for at in 0..WIDTH {
-            sums[at] += part[at] * part[at];
+fn energies(row: &[f32]) -> Energies {
+    let mut found = Energies { whole: 0.0, of_group: 0.0, of_entry: 0.0 };
+    let mut peaks = [0.0; WIDTH];
+    for block in row.chunks(4 * BLOCK) {
+        let (parts, rest) = block.as_chunks::<WIDTH>();
+        let mut sums = [0.0; WIDTH];
+        for part in parts {
+            for at in 0..WIDTH {
+                sums[at] += part[at] * part[at];
+                peaks[at] = larger(part[at] * part[at], peaks[at]);
+            }
+            // As in `Lanes`, this keeps the compiler from vectorising across parts.
+            black_box(());
         }
-        // As in `Lanes`, this keeps the compiler from vectorising across parts.
-        std::hint::black_box(());
+        // And this, from splitting the loop's registers to suit the sums that follow.
+        let [a, b, c, d, e, f, g, h] = black_box(sums);
+        let mut groups = [(a + e) + (b + f), (c + g) + (d + h)];
+        for (at, value) in rest.iter().enumerate() {
+            groups[at / 2 % 2] += value * value;
+            found.of_entry = larger(value * value, found.of_entry);
+        }
+        found.whole += groups[0] + groups[1];
+        found.of_group = larger(larger(groups[0], groups[1]), found.of_group);
     }
-    let halves: [f32; 4] = std::array::from_fn(|at| sums[at] + sums[at + 4]);
-    let mut groups = [halves[0] + halves[1], halves[2] + halves[3]];
-    for (at, value) in rest.iter().enumerate() {
-        groups[at / 2 % 2] += value * value;
-    }
-    groups
+    Energies { of_entry: black_box(peaks).into_iter().fold(found.of_entry, larger), ..found }
 }

@@ -7,7 +7,7 @@ use quick_cache::sync::Cache;
 use super::pose::Pose;
 use crate::algebra::lanes::LANES;
 use crate::frame::{Frame, range, recoloured, without_hot_pixels};
-use crate::projection::warp::{Affine, Pixel, Sheet, values_of};
+use crate::projection::warp::{Affine, Sheet, values_of};
 use crate::projection::{AxisWeights, Kernel, Projection};
 use crate::shape::Size;
 use crate::stage::describe::form::Form;
@@ -72,23 +72,21 @@ impl Patch {
         }
     }
 
-    fn warp(&self, pose: &Pose, out: &mut [Pixel]) {
+    fn map(&self, pose: &Pose) -> Affine {
         let (sin, cos) = pose.tilt.to_radians().sin_cos();
         let [width, height] = pose.log_sides.map(f32::exp);
         let on_sheet = |[x, y]: [f32; 2]| [x * self.sides[0], y * self.sides[1]];
         let shift = on_sheet(pose.shift);
-        let map = Affine {
+        Affine {
             origin: [self.centre[0] + shift[0], self.centre[1] + shift[1]],
             across: on_sheet([width * cos, -width * sin * self.proportions]),
             down: on_sheet([height * sin / self.proportions, height * cos]),
-        };
-        self.sheet.warp(map, self.form.side, out);
+        }
     }
 
     /// The picture at one pose, in the patch's form.
     pub fn cut(&self, pose: &Pose) -> Vec<f32> {
-        let mut pixels = vec![[0.0; 4]; self.form.side * self.form.side];
-        self.warp(pose, &mut pixels);
+        let pixels = self.sheet.warped(self.map(pose), self.form.side);
         let mut values = values_of(&pixels, self.form.channels);
         values.iter_mut().for_each(|value| *value = value.max(0.0));
         values
@@ -96,19 +94,13 @@ impl Patch {
 
     /// The same, into a lane of a stack.
     pub fn cut_into(&self, pose: &Pose, stack: &mut Stack, lane: usize) {
-        let mut pixels = vec![[0.0; 4]; self.form.side * self.form.side];
-        self.warp(pose, &mut pixels);
-        let lane = lane % LANES;
+        let (map, side, lane) = (self.map(pose), self.form.side, lane % LANES);
         if self.form.channels == 1 {
-            stack
-                .values
-                .iter_mut()
-                .zip(&pixels)
-                .for_each(|(value, pixel)| value.0[lane] = pixel[0]);
+            self.sheet.warp(map, side, &mut stack.values, |grey, pixel| grey.0[lane] = pixel[0]);
         } else {
-            for ([r, g, b], pixel) in stack.values.as_chunks_mut().0.iter_mut().zip(&pixels) {
+            self.sheet.warp(map, side, stack.values.as_chunks_mut().0, |[r, g, b], pixel| {
                 (r.0[lane], g.0[lane], b.0[lane]) = (pixel[0], pixel[1], pixel[2]);
-            }
+            });
         }
     }
 }

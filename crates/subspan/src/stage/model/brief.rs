@@ -14,6 +14,7 @@ use super::views::camera_views;
 use crate::algebra::Matrix;
 use crate::algebra::bytes::PANEL;
 use crate::algebra::lanes::LANES;
+use crate::algebra::prefetch::bring_near;
 use crate::algebra::single::product;
 use crate::algebra::soft::{LEAST_RIDGE, softly_orthonormal};
 use crate::cache::Cached;
@@ -62,6 +63,7 @@ impl Briefs {
     ) -> Result<Vec<f32>> {
         let mut promises = vec![0.0; candidates.len()];
         let mut missing = Vec::new();
+        candidates.iter().for_each(|&candidate| bring_near(&self.slots[candidate]));
         let known = Vec::from_iter(candidates.iter().map(|&candidate| self.slots[candidate].get()));
         for (place, (out, &candidate)) in promises.iter_mut().zip(candidates).enumerate() {
             match known[place] {

@@ -188,8 +188,7 @@ impl Thing {
             across: on_sheet(width, 0.0),
             down: on_sheet(0.0, height),
         };
-        let mut pixels = vec![[0.0; 4]; self.form.side * self.form.side];
-        self.sheet.warp(map, self.form.side, &mut pixels);
+        let pixels = self.sheet.warped(map, self.form.side);
         Subject {
             light: values_of(&pixels, self.form.channels),
             opacity: self.has_mask.then(|| pixels.iter().map(|pixel| pixel[3]).collect()),

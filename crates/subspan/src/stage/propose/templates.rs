@@ -80,11 +80,9 @@ fn seen(sheet: &Sheet, filling: [f32; 2], view: usize, rng: &mut fastrand::Rng) 
     let step = filling.map(|share| SIDE as f32 / (share * SPAN as f32) * zoom);
     let origin =
         [0, 1].map(|axis| SIDE as f32 / 2.0 + 1.0 + (SHIFT * off(axis)) as f32 * step[axis]);
-    let mut pixels = vec![[0.0; 4]; fine * fine];
-    sheet.warp(
+    let pixels = sheet.warped(
         Affine { origin, across: [fine as f32 * step[0], 0.0], down: [0.0, fine as f32 * step[1]] },
         fine,
-        &mut pixels,
     );
     // From a dark theme to a white page.
     let brightness = -2.2 * spread_evenly(view, 3).powf(1.5);

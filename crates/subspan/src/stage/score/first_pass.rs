@@ -18,7 +18,7 @@ use crate::catalog::{Catalog, lowest_digests};
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::parallel;
-use crate::search::{Cosines, Directions};
+use crate::search::{Cosines, Directions, PART};
 use crate::stage::describe::cues::{Cue, EDGES, edges};
 use crate::stage::describe::form::{Form, carry};
 use crate::stage::describe::stack::{Stack, first_rows, rows_of};
@@ -53,7 +53,7 @@ impl FirstPass {
             let (_, axes) = eigen(&product(white.t(), white.view()).map(f64::from))?;
             let axes = axes.truncated(DEPTH).map(|value| value as f32);
             let metric = metric.along(&axes);
-            let parts = parallel::map("preparing", sketches.chunks(8 * LANES), |sketches| {
+            let parts = parallel::map("preparing", sketches.chunks(PART), |sketches| {
                 Ok(Directions::new(&metric.apply(rows(sketches.iter()), sketches.len())))
             })?;
             Ok(Self {

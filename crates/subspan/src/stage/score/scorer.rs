@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::probe::Probe;
 use crate::algebra::bytes::ByteRows;
+use crate::algebra::prefetch::bring_near;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::frame::Frame;
@@ -181,6 +182,7 @@ impl Group {
     ) -> Result<Vec<Scores>> {
         let mut scores = vec![Scores::default(); candidates.len() * rows.len()];
         let models = self.index.models(catalog, candidates)?;
+        models.iter().for_each(|model| bring_near(&**model));
         for (place, (model, out)) in models.iter().zip(scores.chunks_mut(rows.len())).enumerate() {
             model.score(
                 WHOLE,
