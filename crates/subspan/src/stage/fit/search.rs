@@ -18,14 +18,21 @@ const LATER_REACH: f32 = 0.7;
 /// So many candidates are followed, while they are within this much of the leader.
 const FOLLOWED: usize = 4;
 const CLOSE: f32 = 1.0;
-/// One that is within this much gets a star of its own. With stars for the leader alone, a right identity
-/// that starts badly placed stays behind.
-const WORTH_A_STAR: f32 = 0.3;
-/// A pose that is no further than this from a star's centre, in deviations of the prior, needs no other.
-/// The errors of a track's frames even out, so each is placed more roughly than a lone frame.
-const STILL_IN_A_TRACK: f32 = 1.2;
-const STILL_ALONE: f32 = 0.6;
-/// Most frames need one or two.
+
+/// When a candidate gets a star of its own.
+struct Care {
+    /// It must be within this much of the leader. With stars for the leader alone, a right identity that
+    /// starts badly placed stays behind.
+    behind: f32,
+    /// Its pose must be further than this from every star's centre, in deviations of the prior.
+    still: f32,
+}
+
+const FOR_A_LONE_FRAME: Care = Care { behind: 0.3, still: 0.6 };
+/// The errors of a track's frames even out, so each is placed more roughly.
+const IN_A_TRACK: Care = Care { behind: 0.15, still: 1.2 };
+
+/// Most frames need one or two. With two at most, tracks have a twentieth more errors.
 const MOST_STARS: usize = 4;
 /// A lone frame whose two best candidates are closer than this is a close call. It gets scattered poses,
 /// which find peaks that lie off the stars' axes.
@@ -167,7 +174,8 @@ impl<'f, 'c> Search<'f, 'c> {
         if self.visited.len() >= MOST_STARS + self.scatterings.min(1) {
             return None;
         }
-        let still = if self.request.is_thorough { STILL_ALONE } else { STILL_IN_A_TRACK };
+        let Care { behind, still } =
+            if self.request.is_thorough { FOR_A_LONE_FRAME } else { IN_A_TRACK };
         let is_new = |step: Step| {
             let squares =
                 |old: &Step| step.iter().zip(old).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
@@ -176,7 +184,7 @@ impl<'f, 'c> Search<'f, 'c> {
         let top = self.leads[0].best().score;
         let lead = self.leads[..self.close()]
             .iter()
-            .find(|lead| lead.best().score > top - WORTH_A_STAR && is_new(lead.best().step))?;
+            .find(|lead| lead.best().score > top - behind && is_new(lead.best().step))?;
         Some(Trial::Star(
             Star { centre: lead.best().step, reach: LATER_REACH },
             Some(lead.candidate),
