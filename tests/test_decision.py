@@ -335,6 +335,36 @@ def test_a_shortlist_changes_neither_the_confidence_nor_the_first_matches():
     assert gallery.identify(queries[0], among="17").matches[0].label == "17"
 
 
+def assert_as_exhaustive(gallery, queries, tolerance):
+    usual, full = (gallery.identify_many(queries, exhaustive=every) for every in (False, True))
+    assert any(answer.label for answer in full)
+    for answer, other in zip(usual, full, strict=True):
+        assert answer.matches[0].label == other.matches[0].label
+        assert abs(answer.confidence - other.confidence) <= tolerance
+
+
+def test_a_shortlist_holds_a_whole_family_of_twins():
+    rng = np.random.default_rng(0)
+    family = [button(tuple(rng.integers(20, 220, 3).tolist())) for _ in range(24)]
+    gallery = subspan.Gallery()
+    gallery.enroll_many(
+        (str(number), picture) for number, picture in enumerate([*family, *map(scene, range(30))])
+    )
+    queries = [jpeg(small(picture, side)) for picture in family for side in (8, 16)]
+    assert_as_exhaustive(gallery, queries, 1e-6)
+
+
+def test_a_shortlist_holds_the_icon_under_a_badge():
+    gallery, rng, queries = subspan.Gallery(), np.random.default_rng(0), []
+    gallery.enroll_many((str(number), icon(number)) for number in range(100))
+    for number in range(100):
+        picture, box = laid(icon(number), rng)
+        corner = (*(box[:2] + box[2:] / 2), *(box[:2] + box[2:]))
+        ImageDraw.Draw(picture).rectangle(corner, (RED, GREEN, BLUE)[number % 3])
+        queries.append(seen(picture, box, 16, rng))
+    assert_as_exhaustive(gallery, queries, 0.05)
+
+
 def test_a_bare_subspace_is_no_query_for_the_default_method(gallery):
     with pytest.raises(subspan.InputError, match="pictures"):
         gallery.identify(gallery.subspace("t1"))

@@ -68,7 +68,7 @@ class Calibrating(Reading, total=False):
         Keyword(None, "how far a crop may be off, as a share of its side; None is 0.15."),
     ]
     exhaustive: Annotated[
-        bool, Keyword(False, "score every identity in full, even in a large gallery.")
+        bool, Keyword(False, "score every identity in full, and not a shortlist.")
     ]
     kernel: Annotated[
         Kernel, Keyword("bicubic", "for the papers' methods, how the small images were shrunk.")

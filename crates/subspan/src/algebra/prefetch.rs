@@ -1,6 +1,6 @@
 //! Asks for memory before it is needed. A search of a large gallery mostly waits for memory.
 
-/// A value of a few lines of memory, without what it points to.
+/// Starts to load a small value into the cache. What it points to is not loaded.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(crate) fn bring_near<T: ?Sized>(value: &T) {

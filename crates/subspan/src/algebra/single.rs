@@ -11,6 +11,9 @@ use super::Matrix;
 use super::lanes::{Lanes, vectorised};
 use crate::error::{Degenerate, Result};
 
+/// A matrix with no more energy than this is taken to be zero.
+pub(super) const NO_ENERGY: f32 = 1e-20;
+
 pub(crate) fn product(a: MatRef<'_, f32>, b: MatRef<'_, f32>) -> Matrix<f32> {
     let mut out = Matrix::zeros(a.nrows(), b.ncols());
     add_product(&mut out, a, b);
@@ -41,7 +44,7 @@ pub(crate) fn add_gram(sum: &mut Matrix<f32>, a: MatRef<'_, f32>) {
 pub(crate) fn inverse_factor(s: &Matrix<f32>, ridge: f32) -> Result<Matrix<f32>> {
     let n = s.rows();
     let trace: f32 = (0..n).map(|i| s[(i, i)]).sum();
-    let shift = if trace > 1e-20 { ridge * trace } else { 1.0 };
+    let shift = if trace > NO_ENERGY { ridge * trace } else { 1.0 };
     let mut factor = s.t().to_owned();
     (0..n).for_each(|i| factor[(i, i)] += shift);
     let mut scratch =

@@ -7,6 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::Matrix;
 use super::lanes::{LANES, Lanes, vectorised};
+use super::single::NO_ENERGY;
 
 /// A direction with less than this share of the energy is lost in the rounding of f32.
 pub(crate) const LEAST_RIDGE: f32 = 1e-11;
@@ -22,7 +23,7 @@ pub(crate) fn softly_orthonormal(a: &Matrix<f32>, ridge: f32) -> Matrix<f32> {
         #[inline(always)]
         || {
             let energy = dot(&rows, &rows);
-            let diagonal = if energy > 1e-20 { (ridge * energy).sqrt() } else { 1.0 };
+            let diagonal = if energy > NO_ENERGY { (ridge * energy).sqrt() } else { 1.0 };
             for (i, row) in rows.chunks_exact_mut(width).enumerate() {
                 cast_slice_mut(row)[length + i] = diagonal;
             }

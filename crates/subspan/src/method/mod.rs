@@ -90,6 +90,8 @@ pub(crate) struct Ranking {
     pub found: Option<Sighting>,
     /// What the prior made the strength of, if nothing else had a part in it.
     pub terms: Option<Box<Terms>>,
+    /// Whether the winner had to be told from its twins.
+    pub has_twins: bool,
 }
 
 impl Ranking {
@@ -104,6 +106,7 @@ impl Ranking {
             note: None,
             found: None,
             terms: None,
+            has_twins: false,
         }
     }
 }

@@ -116,6 +116,7 @@ pub(super) fn judge(
             ..sighting(&shown.1, shown.0.frame, crop)
         }),
         terms: (count == 1 && !case.form.is_stroke).then(|| Box::new(case.terms())),
+        has_twins: count > 1,
     })
 }
 
@@ -162,6 +163,7 @@ pub(super) fn judge_tile(
             note: frames_disagree.then_some(Note::FramesDisagree),
             found: Some(sighting(&sighted, place, frame)),
             terms: None,
+            has_twins: count > 1,
         },
     }))
 }

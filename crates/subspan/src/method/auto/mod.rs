@@ -1,15 +1,17 @@
 //! The default method: the [stages](crate::stage), put together. An identity is a soft subspace of what
 //! its samples would look like at the query's resolution, so only what the query can show is compared.
 
+mod answer;
 mod judge;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use judge::{Asked, judge, judge_tile};
+use answer::answer;
+use judge::{Asked, judge_tile};
 
 use super::{Ranker, Ranking};
 use crate::cache::Cached;
-use crate::catalog::{Catalog, Derived, LARGE_GALLERY, Records};
+use crate::catalog::{Catalog, Derived, Records};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
@@ -19,18 +21,11 @@ use crate::query::Query;
 use crate::stage::describe::form::Form;
 use crate::stage::describe::sharpness::effective_form;
 use crate::stage::fit::{Fitted, Fitter, Request};
-use crate::stage::join::ScoreTable;
-use crate::stage::model::brief::Briefs;
-use crate::stage::model::everyone::Everyone;
-use crate::stage::model::index::{Index, candidates, sectors};
-use crate::stage::score::first_pass::FirstPass;
-use crate::stage::score::probe::Source;
-use crate::stage::score::scorer::{Cuts, Question, Scorer};
-use crate::stage::score::{shortlist, sketch};
-use crate::stage::standings::Heat;
+use crate::stage::score::scorer::{Cuts, Question};
+use crate::stage::score::sketch;
 
-/// Frames that go through the kernels together.
-const FRAMES_A_BATCH: usize = 64;
+/// Frames whose sharpness is measured in one step.
+const FRAMES_A_STEP: usize = 256;
 /// Frames that are fitted together. Their first stars fill five stacks.
 const FRAMES_A_FIT: usize = 14;
 /// A few frames are still split into so many fits, so that threads can share them.
@@ -108,7 +103,7 @@ fn rank_by_shape(
         let form = richest(frames);
         let limits: BTreeSet<Form> = shared.iter().map(|&other| form.shared(other)).collect();
         let question = |limit: Form| {
-            let admits_all = forms.0.keys().all(|&own| limit.shared(own) == limit);
+            let admits_all = forms.0.keys().all(|&own| limit.is_within(own));
             Question { frames, votes: query.votes(), limit, admits_all, choice: &query.choice }
         };
         Asked { query, form, poses, questions: limits.into_iter().map(question).collect() }
@@ -130,7 +125,7 @@ fn fit<'f>(
 ) -> Result<Vec<Fitted<'f>>> {
     let richest = forms.0.keys().copied().reduce(Form::either).ok_or(Error::EmptyGallery)?;
     let usual = *forms.0.iter().max_by_key(|(_, count)| **count).ok_or(Error::EmptyGallery)?.0;
-    let as_given = parallel::map("preparing", frames.chunks(4 * FRAMES_A_BATCH), |frames| {
+    let as_given = parallel::map("preparing", frames.chunks(FRAMES_A_STEP), |frames| {
         Ok(frames
             .iter()
             .map(|(frame, query)| {
@@ -171,82 +166,4 @@ fn fit<'f>(
         })?;
     }
     Ok(fitted)
-}
-
-fn answer(catalog: Catalog<'_>, asked: &[Asked<'_>], options: &Options) -> Result<Vec<Ranking>> {
-    let mut frames = 0;
-    let fills_batch = |asked: &Asked<'_>| {
-        frames += asked.poses.len();
-        frames >= FRAMES_A_BATCH && std::mem::take(&mut frames) > 0
-    };
-    let batches: Vec<&[Asked<'_>]> = asked.split_inclusive(fills_batch).collect();
-    let source = shortlist::source(catalog, options);
-    if batches.len() > 1 {
-        prepare(catalog, asked, source)?;
-    }
-    let rankings = parallel::map("comparing", batches, |batch| {
-        let mut by_limit: BTreeMap<Form, Vec<Question<'_>>> = BTreeMap::new();
-        for question in batch.iter().flat_map(|asked| &asked.questions) {
-            by_limit.entry(question.limit).or_default().push(*question);
-        }
-        let mut tables = BTreeMap::new();
-        for (limit, questions) in by_limit {
-            tables.insert(limit, score(catalog, &questions, source, options.top)?.into_iter());
-        }
-        let rank = |asked: &Asked<'_>| {
-            let own = asked.questions.iter().filter_map(|question| {
-                Some((question.limit, tables.get_mut(&question.limit)?.next()?))
-            });
-            let own = Vec::from_iter(own.filter(|(_, table)| !table.candidates.is_empty()));
-            let heats =
-                Vec::from_iter(own.iter().map(|(limit, table)| Heat::new(catalog, *limit, table)));
-            judge(catalog, asked, &heats, options)
-        };
-        batch.iter().map(rank).collect::<Result<Vec<_>>>()
-    })?;
-    Ok(rankings.into_iter().flatten().collect())
-}
-
-/// Builds what all batches share, so that no two threads build it at once.
-fn prepare(catalog: Catalog<'_>, asked: &[Asked<'_>], source: Option<Source>) -> Result<()> {
-    let questions = || asked.iter().flat_map(|asked| &asked.questions);
-    for form in questions().flat_map(Question::forms).collect::<BTreeSet<_>>() {
-        let index = Index::of(catalog, form)?;
-        match source {
-            Some(Source::Everyone) => drop(Everyone::of(catalog, &index)?),
-            Some(Source::Briefs) => drop(Briefs::of(catalog, &index)?),
-            None => {}
-        }
-    }
-    if source.is_some() && catalog.len() > LARGE_GALLERY {
-        for form in questions().map(shortlist::first_pass_form).collect::<BTreeSet<_>>() {
-            FirstPass::of(catalog, form)?;
-        }
-    }
-    Ok(())
-}
-
-/// A table for each of some questions that have one limit. It holds only identities that can fill that form.
-fn score(
-    catalog: Catalog<'_>,
-    questions: &[Question<'_>],
-    source: Option<Source>,
-    top: usize,
-) -> Result<Vec<ScoreTable>> {
-    let mut scorer = Scorer::new(catalog, questions)?;
-    if let Some(source) = source {
-        shortlist::score(catalog, questions, (source, top), &mut scorer)?;
-        return Ok(scorer.tables);
-    }
-    let identities = (0..catalog.len())
-        .filter(|&identity| questions[0].limit.is_filled_by(catalog.entry(identity).shape));
-    scorer.score(0..questions.len(), &candidates(catalog, identities))?;
-    for (table, question) in scorer.tables.iter_mut().zip(questions) {
-        question
-            .choice
-            .without
-            .iter()
-            .for_each(|&identity| table.remove(identity, sectors(catalog)));
-    }
-    Ok(scorer.tables)
 }

@@ -49,7 +49,12 @@ impl Form {
 
     /// Whether a picture of this shape has all that the form holds.
     pub fn is_filled_by(self, shape: Shape) -> bool {
-        self.shared(Self::of(shape)) == self
+        self.is_within(Self::of(shape))
+    }
+
+    /// Whether the other has all that it holds.
+    pub fn is_within(self, other: Self) -> bool {
+        self.shared(other) == self
     }
 
     /// What either has.

@@ -188,3 +188,17 @@ pub(crate) fn lanes_as_rows(cue: &[Lanes]) -> Matrix<f32> {
 fn write_rows(cue: &[Lanes], out: &mut [f32]) {
     transpose(|entry| &cue[entry].0, [cue.len(), out.len() / cue.len()], out, cue.len());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quarter_turn_is_anticlockwise() {
+        let picture = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
+        let mut stack = Stack::of(Form::new(3, 1), std::iter::once(&picture[..]));
+        stack.turn_a_quarter();
+        let turned = Vec::from_iter(stack.values.iter().map(|value| value.0[0]));
+        assert_eq!(turned, [3.0, 6.0, 9.0, 2.0, 5.0, 8.0, 1.0, 4.0, 7.0]);
+    }
+}

@@ -33,6 +33,7 @@ pub(crate) struct Rehearsal {
     shown: Vec<f32>,
 }
 
+/// The result of [`Rehearsal::duel`]. It is cached, as an identity usually meets the same few rivals.
 struct Duel([Scores; 2]);
 
 impl Rehearsal {

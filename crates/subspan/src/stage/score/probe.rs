@@ -10,7 +10,6 @@ use crate::stage::describe::cues::Cue;
 use crate::stage::describe::form::Form;
 use crate::stage::join::total;
 use crate::stage::model::brief::{self, Briefs};
-use crate::stage::model::everyone::Everyone;
 use crate::stage::model::index::{Index, sectors};
 use crate::stage::model::proportions::Proportions;
 use crate::stage::model::subspaces::{Model, Scores};
@@ -23,8 +22,8 @@ const MOST_ROWS: usize = 4;
 /// Whose leading rows a promise goes by.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Source {
-    /// Those of the whole models, where the fit has needed them all.
-    Everyone,
+    /// Those of the whole models.
+    Models,
     Briefs,
 }
 
@@ -71,12 +70,13 @@ impl Probe {
         let may_turn = sectors(catalog) > 1;
         let promise = |model: &Model, coming: Option<&Model>| self.promise(model, coming, may_turn);
         match source {
-            Source::Everyone => {
-                let everyone = Everyone::of(catalog, &self.index)?;
-                let model = |place: usize| Some(&*everyone.models[*candidates.get(place)?]);
-                let places = 0..candidates.len();
-                Ok(places
-                    .filter_map(|place| Some(promise(model(place)?, model(place + 1))))
+            Source::Models => {
+                let models = self.index.models(catalog, candidates)?;
+                let coming = |place: usize| models.get(place + 1).map(Arc::as_ref);
+                Ok(models
+                    .iter()
+                    .enumerate()
+                    .map(|(place, model)| promise(model, coming(place)))
                     .collect())
             }
             Source::Briefs => Briefs::of(catalog, &self.index)?.promises(

@@ -7,31 +7,29 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::first_pass::FirstPass;
-use super::probe::{Probe, Source};
+use super::plan::Plan;
+use super::probe::Probe;
 use super::scorer::{Question, Scorer};
 use super::sketch;
 use crate::algebra::{mean, median};
 use crate::catalog::{Catalog, LARGE_GALLERY};
 use crate::error::Result;
-use crate::options::Options;
 use crate::search::{Cosines, Scored, best};
 use crate::stage::describe::form::Form;
 use crate::stage::join::{ScoreTable, total};
 use crate::stage::model::index::{candidates, candidates_of, sectors};
 
-/// A gallery with no more candidates than this has them all scored in full. The fit makes several cuts of
-/// each frame, and finds each frame's own leaders, so a shortlist then pays and is safe much sooner.
-const FEW: usize = 128;
-const FEW_WITH_THE_FIT: usize = 20;
-/// The first pass hands on at least `NARROWEST` identities, and all whose distance (1 − cosine) is within
+/// The first pass hands on at least `NARROWEST` candidates, and all whose distance (1 − cosine) is within
 /// `1 + REACH` times the nearest one's. At 0.2 it loses the winner for one query in a hundred.
 const NARROWEST: usize = 32;
 const REACH: f64 = 0.3;
+/// An identity that may turn is usually near in so many of its sectors, which all take a place.
+const NEAR_SECTORS: usize = 2;
 /// Below this cosine, even the nearest identity's mean is unlike the query, as under a new pose or
 /// light. The order then says little, and the reach widens at this rate.
 const FAMILIAR: f64 = 0.8;
 const WIDENING: f64 = 50.0;
-/// Above it, the first pass hands on no more than so many times its fewest. The winner is not further down.
+/// For a familiar query, the list grows to at most so many times its least length. The winner is not further down.
 const MOST_IF_FAMILIAR: usize = 5;
 /// A candidate's promise is an estimate of its score. This puts promises on the scale of full scores.
 const SLOPE: f64 = 1.25;
@@ -42,23 +40,10 @@ const MARGIN_IN_DEVIATIONS: f64 = 3.5;
 /// The search for the runner-up stops this far behind the winner, plus the margin. Stopping sooner
 /// misses it more often, and the confidence is then too high.
 const CLEAR_GAP: f64 = 1.0;
-/// The identities that are always scored in full: the usual matches. Where the models are built already, twice
-/// as many are, so that those matches are nearly always the best five.
-const SHORTEST: usize = 5;
 /// A query that nothing fits well would otherwise go through the whole gallery.
 const LONGEST: usize = 512;
 /// When only some identities may be named, this many of them are scored in full, however low their promises.
 const CHOSEN: usize = 32;
-
-/// Where promises come from, unless every candidate is to be scored in full.
-pub(crate) fn source(catalog: Catalog<'_>, options: &Options) -> Option<Source> {
-    let (source, few) = if options.fits() && catalog.len() <= LARGE_GALLERY {
-        (Source::Everyone, FEW_WITH_THE_FIT)
-    } else {
-        (Source::Briefs, FEW)
-    };
-    (!options.exhaustive && catalog.len() * sectors(catalog) > few).then_some(source)
-}
 
 /// The form in which a question meets the first pass.
 pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
@@ -68,11 +53,11 @@ pub(crate) fn first_pass_form(question: &Question<'_>) -> Form {
     sketch::form_for(median(question.forms().map(|form| form.side)).unwrap_or(0))
 }
 
-/// Fills each question's table with at least `top` identities.
+/// Fills each question's table as the plan says.
 pub(crate) fn score(
     catalog: Catalog<'_>,
     questions: &[Question<'_>],
-    (source, top): (Source, usize),
+    plan: Plan,
     scorer: &mut Scorer<'_>,
 ) -> Result<()> {
     let probes = Vec::from_iter((0..questions.len()).map(|number| scorer.probe(number)));
@@ -81,11 +66,11 @@ pub(crate) fn score(
         number,
         question: &questions[number],
         probe: &probes[number],
-        source,
+        plan,
         cosines: None,
     };
     if catalog.len() <= LARGE_GALLERY {
-        return (0..questions.len()).try_for_each(|number| list(number).fill(scorer, top));
+        return (0..questions.len()).try_for_each(|number| list(number).fill(scorer));
     }
     let mut by_form: BTreeMap<Form, Vec<usize>> = BTreeMap::new();
     for (number, question) in questions.iter().enumerate() {
@@ -95,7 +80,7 @@ pub(crate) fn score(
         let tracks: Vec<_> = numbers.iter().map(|&number| questions[number]).collect();
         let edges = numbers.iter().map(|&number| probes[number].mean_edges(form)).collect();
         FirstPass::of(catalog, form)?.scan(&tracks, edges, |track, cosines| {
-            List { cosines: Some(&cosines), ..list(numbers[track]) }.fill(scorer, top)
+            List { cosines: Some(&cosines), ..list(numbers[track]) }.fill(scorer)
         })
     })
 }
@@ -106,16 +91,16 @@ struct List<'a> {
     number: usize,
     question: &'a Question<'a>,
     probe: &'a Probe,
-    source: Source,
+    plan: Plan,
     /// Only in a large gallery.
     cosines: Option<&'a Cosines<'a>>,
 }
 
 impl List<'_> {
-    fn fill(&self, scorer: &mut Scorer<'_>, top: usize) -> Result<()> {
+    fn fill(&self, scorer: &mut Scorer<'_>) -> Result<()> {
         let sectors = sectors(self.catalog);
         let promising = self.by_promise(&self.within_reach())?;
-        let shortest = if self.source == Source::Everyone { 2 * SHORTEST } else { SHORTEST };
+        let Plan { shortest, top, .. } = self.plan;
         // Neighbouring sectors of one identity come close together, and only one of them counts.
         let (mut scored, mut wanted) = (0, holding(&promising, shortest, sectors));
         while wanted > scored {
@@ -155,37 +140,40 @@ impl List<'_> {
 
     /// The candidates that the first pass hands on, or all if there is none.
     fn within_reach(&self) -> Vec<usize> {
-        let Some(cosines) = self.cosines else { return self.nearest(0) };
+        let Some(cosines) = self.cosines else { return self.all() };
         let left_out = candidates_of(self.catalog, self.question.choice.without);
-        let fewest = NARROWEST * sectors(self.catalog).min(2);
+        let fewest = NARROWEST.max(self.plan.shortest) * sectors(self.catalog).min(NEAR_SECTORS);
         let mut nearest = cosines.nearest_without(fewest, &left_out);
         let greatest = nearest[0].score;
         let reach = REACH + WIDENING * (FAMILIAR - greatest).max(0.0);
         let floor = 1.0 - (1.0 - greatest) * (1.0 + reach);
         // Few queries need more, and each look costs as much as it is long.
-        let longer = [Some(MOST_IF_FAMILIAR * fewest), (greatest < FAMILIAR).then_some(LONGEST)];
+        let longer = [
+            Some(LONGEST.min(MOST_IF_FAMILIAR * fewest)),
+            (greatest < FAMILIAR).then_some(LONGEST),
+        ];
         for count in longer.into_iter().flatten() {
             if nearest[nearest.len() - 1].score >= floor {
                 nearest = cosines.nearest_without(count, &left_out);
             }
         }
         nearest.truncate(nearest.partition_point(|found| found.score >= floor).max(fewest));
-        nearest
-            .iter()
-            .map(|found| found.index)
-            .filter(|&candidate| self.admits(candidate))
-            .collect()
+        self.admitted(nearest.iter().map(|found| found.index))
     }
 
     /// So many candidates from the first pass, or all if there is none.
     fn nearest(&self, count: usize) -> Vec<usize> {
-        let is_admitted = |candidate: &usize| self.admits(*candidate);
-        let Some(cosines) = self.cosines else {
-            return (0..self.catalog.len() * sectors(self.catalog)).filter(is_admitted).collect();
-        };
-        let nearest = cosines
-            .nearest_without(count, &candidates_of(self.catalog, self.question.choice.without));
-        nearest.iter().map(|found| found.index).filter(is_admitted).collect()
+        let Some(cosines) = self.cosines else { return self.all() };
+        let left_out = candidates_of(self.catalog, self.question.choice.without);
+        self.admitted(cosines.nearest_without(count, &left_out).iter().map(|found| found.index))
+    }
+
+    fn all(&self) -> Vec<usize> {
+        self.admitted(0..self.catalog.len() * sectors(self.catalog))
+    }
+
+    fn admitted(&self, candidates: impl Iterator<Item = usize>) -> Vec<usize> {
+        candidates.filter(|&candidate| self.admits(candidate)).collect()
     }
 
     fn admits(&self, candidate: usize) -> bool {
@@ -196,7 +184,7 @@ impl List<'_> {
     }
 
     fn by_promise(&self, candidates: &[usize]) -> Result<Vec<Scored>> {
-        let promises = self.probe.promises(self.catalog, self.source, candidates)?;
+        let promises = self.probe.promises(self.catalog, self.plan.source, candidates)?;
         let scaled = promises.into_iter().map(|promise| SLOPE * f64::from(promise));
         Ok(best(candidates.iter().copied().zip(scaled), candidates.len()))
     }

@@ -120,9 +120,9 @@ pub(crate) fn all(catalog: Catalog<'_>, form: Form) -> Result<Vec<Sketch>> {
 
 /// Copies an identity's sketches from a gallery of the same settings, if it has them.
 pub(crate) fn inherit(source: &dyn Records, identity: Digest, store: &dyn Derived) -> Result<()> {
-    source
-        .derived_value(&KIND, identity)?
-        .map_or(Ok(()), |value| store.put(&KIND, identity, &value))
+    // What cannot be read is worked out from the samples, so damage there does not stop a copy.
+    let known = source.derived_value(&KIND, identity).ok().flatten();
+    known.map_or(Ok(()), |value| store.put(&KIND, identity, &value))
 }
 
 /// Brings the stored sketches in line with the identities.
