@@ -17,7 +17,10 @@ fn turn(row: &mut [f32], cue: Cue, Form { side, channels, .. }: Form) {
     match cue {
         Cue::Edges => {
             reverse_runs(row, DIRECTIONS);
-            row.chunks_exact_mut(DIRECTIONS).for_each(|cell| cell.rotate_left(DIRECTIONS / 2));
+            row.as_chunks_mut::<DIRECTIONS>()
+                .0
+                .iter_mut()
+                .for_each(|cell| cell.rotate_left(DIRECTIONS / 2));
         }
         Cue::Pixels => {
             let (greys, colours) = row.split_at_mut(side.min(PIXEL_SIDE).pow(2));
@@ -27,7 +30,7 @@ fn turn(row: &mut [f32], cue: Cue, Form { side, channels, .. }: Form) {
         // Left and right are added together, so only top and bottom change places.
         Cue::FoldedEdges => {
             reverse_runs(row, CELLS / 2 * DIRECTIONS);
-            row.chunks_exact_mut(DIRECTIONS).for_each(|cell| cell[1..].reverse());
+            row.as_chunks_mut::<DIRECTIONS>().0.iter_mut().for_each(|cell| cell[1..].reverse());
         }
         Cue::Tones => {
             let side = side.min(TONE_SIDE);
