@@ -1,4 +1,4 @@
-//! Enrols three drawn shapes, then asks about 8-pixel tracks of them and of a stranger.
+//! Enrols three drawn shapes, then asks about 16-pixel tracks of them and of a stranger.
 //!
 //! Run it with `cargo run --release --example identify`.
 
@@ -27,7 +27,7 @@ fn main() -> Result<()> {
         gallery.enroll(label, &[draw(*outline, 48, 0.0)?])?;
     }
     for (name, outline) in SHAPES {
-        let track = [draw(outline, 8, -0.03)?, draw(outline, 8, 0.04)?];
+        let track = [draw(outline, 16, -0.03)?, draw(outline, 16, 0.04)?];
         let answer = gallery.identify(&track, &Options::default())?;
         let verdict = answer.label.as_deref().unwrap_or("unknown");
         println!("{name}: {verdict}, with confidence {:.3}", answer.confidence);

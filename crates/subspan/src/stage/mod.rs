@@ -14,6 +14,7 @@
 //! - A **cue** is one of four vectors that describe a picture.
 //! - A **view** is what a sample would look like to some small camera.
 //! - A **candidate** is an identity within one sector of angles. Unless things may turn, it has just one.
+//! - A **promise** is a cheap estimate of a score. A **brief** is a small model that is built only to give one.
 //! - **Twins** are identities whose pictures are the same but for colour, brightness, proportions or a mark.
 //! - The **cohort** is the sample of identities that a gallery's statistics come from.
 

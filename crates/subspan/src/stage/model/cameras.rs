@@ -13,8 +13,9 @@ use crate::stage::describe::stack::Stack;
 /// Stacks of cameras. With two, an identity of many poses has too few views of each, and loses a point.
 pub(super) const BANKS: usize = 4;
 /// The cameras' greatest errors: of position and zoom as shares of the side, of focus in pixels,
-/// and of the tone curve as the log of its gamma. Wider shifts blur what tells close identities apart.
-const SHIFT: f64 = 0.05;
+/// and of the tone curve as the log of its gamma. Wider shifts blur what tells close identities apart,
+/// and narrower ones lose tiny crops that are loose.
+const SHIFT: f64 = 0.055;
 const ZOOM: f64 = 0.08;
 const BLUR: f64 = 0.4;
 const GAMMA: f64 = 0.2;

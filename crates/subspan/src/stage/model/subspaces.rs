@@ -17,7 +17,7 @@ use crate::stage::describe::cues::{CUES, Cue};
 /// A smaller residual is lost in the rounding of `V` to 8 bits.
 const LEAST_RESIDUAL: f32 = 2e-3;
 /// Each cue's share of a score. Any one helps some kinds of thing and harms others; these are the compromise.
-const WEIGHTS: [f32; CUES] = [1.0, 0.6, 0.8, 0.5];
+const WEIGHTS: [f32; CUES] = [1.0, 0.7, 0.8, 0.5];
 /// Directions with under this share of a model's energy fade. Halving or doubling them changes little.
 const RIDGES: [f32; CUES] = [6e-4, 2e-4, 6e-4, 2e-4];
 
