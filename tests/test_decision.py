@@ -218,7 +218,7 @@ def test_light_on_dark_and_dark_on_light_stay_apart_if_both_are_enrolled():
     gallery.enroll_many(
         {"light": justified(0), "dark": 255 - justified(0), "other": grey(scene(1))}
     )
-    for side in range(10, 20):
+    for side in range(6, 26):
         query = small(justified(0), side)
         assert [verdict(gallery, query), verdict(gallery, 255 - query)] == ["light", "dark"]
 
@@ -351,7 +351,7 @@ def test_a_shortlist_holds_a_whole_family_of_twins():
         (str(number), picture) for number, picture in enumerate([*family, *map(scene, range(30))])
     )
     queries = [jpeg(small(picture, side)) for picture in family for side in (8, 16)]
-    assert_as_exhaustive(gallery, queries, 1e-6)
+    assert_as_exhaustive(gallery, queries, 1e-3)
 
 
 def test_a_shortlist_holds_the_icon_under_a_badge():

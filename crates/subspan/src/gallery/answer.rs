@@ -22,8 +22,9 @@ use crate::stage::decide::terms::Terms;
 /// A query is taken inverted only if it then scores this much higher. Short of that, which way round
 /// it came may be all that tells two identities apart.
 const INVERTED_BY: f64 = 0.5;
-/// High scores differ more by chance, so the margin is at least this share of the score as given.
-const INVERTED_BY_SHARE: f64 = 0.15;
+/// A high score is the log of a tiny residual, and differs far more by chance: by 2 at a score of 10. So the
+/// margin is at least this times the square of the score as given.
+const INVERTED_BY_SQUARE: f64 = 0.03;
 
 /// One identity, and how well it fits a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -249,7 +250,7 @@ fn prefer_inverted(
         if let (Ok(ranking), Ok(other)) = (ranking, other) {
             let [given, inverted] = [&*ranking, &other].map(|ranking| ranking.best_score);
             let margin = if options.method == Method::Auto {
-                INVERTED_BY.max(INVERTED_BY_SHARE * given)
+                INVERTED_BY.max(INVERTED_BY_SQUARE * given.max(0.0).powi(2))
             } else {
                 0.0
             };
