@@ -20,8 +20,8 @@ use crate::stage::score::shortlist;
 use crate::stage::standings::Heat;
 use crate::stage::twins;
 
-/// Frames that go through the kernels together.
-const FRAMES_A_BATCH: usize = 64;
+/// Frames that go through the kernels together. With more, their cuts outgrow the cache.
+const FRAMES_A_BATCH: usize = 48;
 /// A shortlist stops soon after the runner-up. If that is the winner's twin, the right twin may lie further
 /// down, and so do their rivals. The query is then scored again, against so many identities.
 const AMONG_TWINS: usize = 2 * twins::MOST;

@@ -26,8 +26,8 @@ use crate::stage::score::sketch;
 
 /// Frames whose sharpness is measured in one step.
 const FRAMES_A_STEP: usize = 256;
-/// Frames that are fitted together. Their first stars fill five stacks.
-const FRAMES_A_FIT: usize = 14;
+/// Frames that are fitted together. Their first stars fill four stacks.
+const FRAMES_A_FIT: usize = 11;
 /// A few frames are still split into so many fits, so that threads can share them.
 const FEWEST_FITS: usize = 4;
 
