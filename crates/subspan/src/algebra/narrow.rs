@@ -1,8 +1,9 @@
 //! `out = X · Mᵀ` in integers: `M` in 8 bits with a scale for each row, and `X` in 16.
 //!
 //! It reads a quarter of the memory that f32 does, and multiplies twice as many values an
-//! instruction. Unlike [`bytes`](super::bytes), it takes all rows of `X` on one scale, so they can
-//! overlap in memory as the windows of a picture do. Integer sums are exact, so they are the same in any batch and on any CPU.
+//! instruction. Unlike [`bytes`](super::bytes), it takes all rows of `X` on one scale, so a picture
+//! is rounded once for all its overlapping windows. Integer sums are exact, so they are the same in
+//! any batch and on any CPU.
 
 use std::ops::Range;
 
