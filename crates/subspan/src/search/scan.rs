@@ -39,7 +39,7 @@ impl Directions {
     pub fn new(vectors: &Matrix<f32>) -> Self {
         let mut leading = leading(vectors);
         normalise(&mut leading);
-        Self { leading: vec![Bytes::new(&leading)], whole: ByteRows::directions(vectors) }
+        Self { leading: vec![Bytes::new(&leading)], whole: ByteRows::directions(&spread(vectors)) }
     }
 
     /// All parts in order. Each but the last must hold [`PART`] vectors.
@@ -61,7 +61,7 @@ impl Directions {
         queries: &Matrix<f32>,
         mut visit: impl FnMut(usize, Cosines<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let [leading, whole] = [&leading(queries), queries].map(ByteRows::directions);
+        let [leading, whole] = [&leading(queries), &spread(queries)].map(ByteRows::directions);
         let count = self.whole.rows();
         let width = count.next_multiple_of(RUN);
         let mut cosines = vec![0; queries.rows().min(TOGETHER) * width];
@@ -152,15 +152,28 @@ fn leading(vectors: &Matrix<f32>) -> Matrix<f32> {
     Matrix::from_fn(vectors.rows(), vectors.cols().min(LEADING), |i, j| vectors[(i, j)])
 }
 
+/// The vectors after a Hadamard transform, which changes no cosine. It spreads each evenly over its
+/// entries, so that no large entry leaves the others few levels when they are rounded.
+fn spread(vectors: &Matrix<f32>) -> Matrix<f32> {
+    let mut spread = Matrix::zeros(vectors.rows(), vectors.cols().next_power_of_two());
+    for (row, vector) in spread.each_row_mut().zip(vectors.each_row()) {
+        row[..vector.len()].copy_from_slice(vector);
+        for half in (0..row.len().ilog2()).map(|level| 1 << level) {
+            for run in row.chunks_exact_mut(2 * half) {
+                let (first, second) = run.split_at_mut(half);
+                first.iter_mut().zip(second).for_each(|(a, b)| (*a, *b) = (*a + *b, *a - *b));
+            }
+        }
+    }
+    spread
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     use crate::algebra::{dot, norm};
     use crate::testing::random_matrix;
-
-    /// Both vectors are rounded, which gives a cosine a deviation of up to 0.003.
-    const ROUNDING: f64 = 0.015;
 
     #[test]
     fn it_agrees_with_plain_cosines() {
@@ -188,8 +201,8 @@ mod tests {
                     (cosines.nearest(count), best(plain.iter().copied().enumerate(), count));
                 assert_eq!(found.len(), expected.len());
                 for (found, expected) in found.iter().zip(expected) {
-                    assert!((found.score - plain[found.index]).abs() < ROUNDING);
-                    assert!((found.score - expected.score).abs() < ROUNDING);
+                    assert!((found.score - plain[found.index]).abs() < 0.01);
+                    assert!((found.score - expected.score).abs() < 0.01);
                 }
             }
             visited += 1;
